@@ -1,0 +1,40 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from faunabench.cli.main import main
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI everything is at hand, so a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CI") == "true":
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real public data beside the checkout."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("needs the real data in ../shared")
+    return folder
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process. Returns its output, or its error line if `fails`."""
+
+    def run(*arguments, fails=False):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        assert status == (2 if fails else 0), err
+        return err.splitlines()[-1] if fails else out
+
+    return run

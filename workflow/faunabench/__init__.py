@@ -1,0 +1,1 @@
+"""Animal detectors, trackers and benchmarks."""

@@ -1,0 +1,55 @@
+"""The entry point. A command's module is imported only when that command is named."""
+
+import argparse
+import importlib
+import logging
+import sys
+
+from faunabench.common.errors import InputError
+
+# Each has a module here with `configure(parser)` and `run(args)`.
+COMMANDS = {
+    "train": "train a detector on labelled images or sequences",
+    "detect": "run a detector on images, videos or sequences",
+    "track": "give identities to the detections of sequences",
+    "tune": "search for a tracker's best parameters",
+    "evaluate": "score tracks or detections against the truth",
+    "embed": "cache the appearance of each detection",
+    "motion": "cache the camera's motion",
+    "split": "divide a dataset into training, validation and test images",
+    "simulate": "generate simulated pen videos with their truth",
+    "draw": "draw tracks on a sequence's frames",
+    "tables": "write a study's tables",
+    "figures": "draw a study's figures",
+    "report": "write a study's report",
+    "init": "make a working copy of the workflow",
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(
+        prog="faunabench", description="Train animal detectors; run, tune and score trackers."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if argv[:1] == [name]:
+            module = importlib.import_module(f"faunabench.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+
+    log = logging.getLogger("faunabench")
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        args.run(args)
+    except InputError as error:
+        log.error("faunabench: %s", error)
+        return 2
+    except OSError as error:
+        log.error("faunabench: %s", f"{error.filename}: {error.strerror}" if error.filename else error)
+        return 2
+    return 0

@@ -1,0 +1,18 @@
+"""Choosing between the CPU and a GPU."""
+
+import logging
+
+from faunabench.common.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def choose_device(requested: str | None) -> str:
+    """Return "cpu" or "cuda". A GPU that was asked for is never replaced by the CPU."""
+    import torch
+
+    if requested == "cuda" and not torch.cuda.is_available():
+        raise InputError("device cuda was asked for, but torch finds no usable GPU here")
+    device = requested or ("cuda" if torch.cuda.is_available() else "cpu")
+    log.info("device: %s", device)
+    return device

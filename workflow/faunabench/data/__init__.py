@@ -1,0 +1,1 @@
+"""File formats, video, splits and simulated scenes. Nothing past here knows a format."""

@@ -1,0 +1,1 @@
+"""Detector recipes, training and inference."""

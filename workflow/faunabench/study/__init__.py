@@ -1,0 +1,1 @@
+"""A study's configuration, and the jobs that follow from it."""

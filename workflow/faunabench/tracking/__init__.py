@@ -1,0 +1,1 @@
+"""Trackers, and the cues that they take from pixels."""
