@@ -1,0 +1,49 @@
+"""How a tracker is declared. Importing a declaration loads neither numba nor torch."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from faunabench.common.parameters import Parameter
+from faunabench.data.boxes import Boxes
+
+Values = Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Cues:
+    """What a video's pixels say. A cue that is not at hand is None."""
+
+    embeddings: np.ndarray | None = None  # (n_boxes, d) float32: a raw row per detection
+    warps: np.ndarray | None = None  # (n_frames, 2, 3): from the previous frame to this one
+
+
+@dataclass(frozen=True)
+class Motion:
+    """How to estimate the camera's motion."""
+
+    estimator: str  # "sof" (sparse optical flow) or "ecc"
+    static_corners: bool = False  # sof: pick corners on the first frame only and never move them
+    mask_above: float = 0.0  # sof: keep corners off the detections that score above this
+
+
+@dataclass(frozen=True)
+class Wants:
+    """The cues that a tracker would use. It can do without those that it does not require."""
+
+    appearance: bool = False
+    requires_appearance: bool = False
+    motion: Motion | None = None  # never required: without it, the camera is taken to be still
+
+
+@dataclass(frozen=True)
+class Method:
+    """A tracker. `wants` and `run` take a value for every parameter, as `resolve` gives them."""
+
+    name: str
+    parameters: dict[str, Parameter]
+    run: Callable[[Boxes, Cues, Values], Boxes]  # (detections, cues, values) -> tracks
+    presets: dict[str, dict[str, Any]] = field(default_factory=dict)
+    wants: Callable[[Values], Wants] = lambda values: Wants()

@@ -1,0 +1,5 @@
+"""The built-in trackers' declarations."""
+
+from faunabench.tracking.method import Method
+
+METHODS: dict[str, Method] = {}
