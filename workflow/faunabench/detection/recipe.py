@@ -1,0 +1,31 @@
+"""How a detector is declared: as plain data, which needs no torch."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from faunabench.common.parameters import Parameter
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """A recipe is `fixed`, plus the values of `parameters`, plus the detector's `name`."""
+
+    family: str  # "module:class" of its Family
+    parameters: dict[str, Parameter]  # what users may set
+    fixed: dict[str, Any]  # the rest, in types that JSON has
+    starting_point: str | None = None  # the URL of the COCO weights that `init: coco` stands for
+
+
+def training_parameters(
+    *, epochs: int, size: int, batch: int, lr: float, init: str = "coco"
+) -> dict[str, Parameter]:
+    """The parameters that every detector takes."""
+    return {
+        "epochs": Parameter(epochs, "passes over the training images", limits=(1, 100_000)),
+        "size": Parameter(size, "long side of the network's input, pixels", limits=(64, 8192)),
+        "batch": Parameter(batch, "images in a step, over all ranks", limits=(1, 4096)),
+        "lr": Parameter(lr, "base learning rate", limits=(0, 1)),
+        "init": Parameter(init, "a checkpoint, coco, or none for random weights"),
+        "amp": Parameter(False, "train in mixed precision"),
+        "validations": Parameter(0, "how often to validate; 0 is every epoch", limits=(0, 100_000)),
+    }
