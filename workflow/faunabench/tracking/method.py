@@ -18,6 +18,7 @@ class Cues:
 
     embeddings: np.ndarray | None = None  # (n_boxes, d) float32: a raw row per detection
     warps: np.ndarray | None = None  # (n_frames, 2, 3): from the previous frame to this one
+    size: tuple[int, int] | None = None  # the frames' width and height
 
 
 @dataclass(frozen=True)
@@ -47,3 +48,4 @@ class Method:
     run: Callable[[Boxes, Cues, Values], Boxes]  # (detections, cues, values) -> tracks
     presets: dict[str, dict[str, Any]] = field(default_factory=dict)
     wants: Callable[[Values], Wants] = lambda values: Wants()
+    appearance_parameters: tuple[str, ...] = ()  # those that do nothing without embeddings

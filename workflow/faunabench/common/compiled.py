@@ -1,0 +1,72 @@
+"""Decorators for compiled code. numba is imported at the first call, not before.
+
+`compiled` and `kernel` mark functions that Python calls: they release the GIL and are cached on
+disk. `part` marks a function that they call. Kernels and parts cannot allocate arrays, so they
+need no reference counts, which makes them faster both to compile and to run.
+"""
+
+import threading
+from collections.abc import Callable
+from functools import update_wrapper
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_unregistered: list[tuple[Callable[..., Any], dict[str, Any]]] = []
+_lock = threading.Lock()
+
+
+class _Entry:
+    def __init__(self, function: Callable[..., Any], allocates: bool) -> None:
+        update_wrapper(self, function)
+        self._function = function
+        self._allocates = allocates
+        self._dispatcher: Any = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        return (self._dispatcher or self._build())(*arguments)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Lets compiled code call this function too."""
+        return self._build()._numba_type_
+
+    def _build(self) -> Any:
+        import numba
+        from numba.extending import register_jitable
+
+        from faunabench.common.code_cache import CodeCache
+
+        with _lock:
+            while _unregistered:
+                function, options = _unregistered.pop()
+                register_jitable(_nrt=False, **_OPTIONS, **options)(function)
+            if self._dispatcher is None:
+                jit: Any = numba.njit
+                dispatcher = jit(nogil=True, _nrt=self._allocates, **_OPTIONS)(self._function)
+                dispatcher._cache = CodeCache(self._function)
+                self._dispatcher = dispatcher
+        return self._dispatcher
+
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that may allocate arrays. It takes positional arguments only."""
+    return _Entry(function, allocates=True)
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that works in the arrays it is given."""
+    return _Entry(function, allocates=False)
+
+
+def part(function: Function) -> Function:
+    """Let compiled code call a function. From Python it stays plain Python."""
+    _unregistered.append((function, {}))
+    return function
+
+
+def vectorised_part(function: Function) -> Function:
+    """A part whose sums may be reordered, so that they run on vector units."""
+    _unregistered.append((function, {"fastmath": {"reassoc", "contract"}}))
+    return function
