@@ -50,6 +50,8 @@ def main(argv: list[str] | None = None) -> int:
         log.error("faunabench: %s", error)
         return 2
     except OSError as error:
-        log.error("faunabench: %s", f"{error.filename}: {error.strerror}" if error.filename else error)
+        log.error(
+            "faunabench: %s", f"{error.filename}: {error.strerror}" if error.filename else error
+        )
         return 2
     return 0

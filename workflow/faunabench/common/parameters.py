@@ -43,7 +43,9 @@ class Parameter:
             raise ValueError("must be a whole number" if kind is int else "must be a number")
         low, high = self.limits
         if not low <= number <= high:
-            raise ValueError(f"must be at least {low}" if number < low else f"must be at most {high}")
+            raise ValueError(
+                f"must be at least {low}" if number < low else f"must be at most {high}"
+            )
         return kind(number)
 
 

@@ -1,0 +1,91 @@
+import json
+import logging
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from faunabench.cli.options import add_only, add_seed
+from faunabench.common.errors import InputError
+from faunabench.common.files import read_json, write_json
+
+log = logging.getLogger(__name__)
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("truth", type=Path, help="sequences, one table, or labelled images")
+    parser.add_argument(
+        "prediction", type=Path, help="a folder of SEQUENCE.txt, one table, or detections.json"
+    )
+    parser.add_argument("--json", action="store_true", help="print every score, unrounded")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="also save that JSON")
+    parser.add_argument(
+        "--split",
+        choices=["train", "val", "test"],
+        help="the images to score; default: the most held-out split that has detections",
+    )
+    add_only(parser)
+    add_seed(parser)
+
+
+def run(args: Namespace) -> None:
+    from tabulate import tabulate
+
+    file = args.prediction / "detections.json" if args.prediction.is_dir() else args.prediction
+    if file.suffix == ".json" and file.exists() and not any(args.prediction.glob("*.txt")):
+        scores = _score_detections(args, file)
+        columns = list(scores["combined"])
+        rows = {f"{scores['split']} ({scores['images']} images)": scores["combined"]}
+    else:
+        scores = _score_tracks(args)
+        columns = ["HOTA", "DetA", "AssA", "MOTA", "IDF1", "IDSW"]
+        rows = scores["sequences"] | {"COMBINED": scores["combined"]}
+    if args.output:
+        write_json(args.output, scores)
+    if args.json:
+        print(json.dumps(scores, indent=2))
+    else:
+        table = [[name, *(row[column] for column in columns)] for name, row in rows.items()]
+        print(tabulate(table, ["", *columns], floatfmt=".3f", disable_numparse=[0]))
+
+
+def _score_tracks(args: Namespace) -> dict[str, Any]:
+    from faunabench.data.sequences import find_sequences
+    from faunabench.evaluation.pairing import read_pairs
+
+    sequences = find_sequences(args.truth, args.only)
+    pairs = read_pairs(sequences, args.prediction)
+
+    from faunabench.evaluation.tracks import score_sequences
+
+    scores = score_sequences(pairs)
+    record = (args.prediction if args.prediction.is_dir() else args.prediction.parent) / "run.json"
+    runs = read_json(record).get("sequences", {}) if record.exists() else {}
+    marks = {
+        "tuned_on": [name for name in pairs if runs.get(name, {}).get("tuned_on")],
+        "simulated": [sequence.name for sequence in sequences if sequence.simulated],
+    }
+    if marks["tuned_on"]:
+        log.info("Optimistic: the tracker was tuned on %s", ", ".join(marks["tuned_on"]))
+    if marks["simulated"]:
+        log.info("Simulated data: %s", ", ".join(marks["simulated"]))
+    return scores | {mark: names for mark, names in marks.items() if names}
+
+
+def _score_detections(args: Namespace, file: Path) -> dict[str, Any]:
+    from faunabench.data.coco import read_detections
+    from faunabench.data.datasets import open_dataset
+    from faunabench.data.splits import most_held_out
+    from faunabench.evaluation.detections import average_precision, by_image
+
+    with open_dataset(args.truth, args.seed) as images:
+        detections = by_image(images, read_detections(file), file)
+    detected = [image for image in images if image.name in detections]
+    split = args.split or most_held_out(detected or images)
+    scored = [image for image in images if image.split == split]
+    if not scored:
+        raise InputError(f"{args.truth}: has no {split} images")
+    return {
+        "combined": average_precision(scored, detections),
+        "split": split,
+        "images": len(scored),
+    }

@@ -1,0 +1,23 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from faunabench.cli.options import add_output, add_seed
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("dataset", type=Path, help="YOLO or COCO images, or labelled sequences")
+    parser.add_argument(
+        "--test",
+        action="append",
+        default=[],
+        metavar="SEQUENCE",
+        help="keep this sequence out of training and validation; repeatable",
+    )
+    add_seed(parser)
+    add_output(parser)
+
+
+def run(args: Namespace) -> None:
+    from faunabench.data.datasets import prepare_dataset
+
+    prepare_dataset(args.dataset, args.output, args.seed, args.test)

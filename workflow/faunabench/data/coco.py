@@ -1,0 +1,138 @@
+"""COCO image sets and COCO detection results."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from faunabench.common.errors import InputError
+from faunabench.common.files import read_json, write_json
+from faunabench.data.images import LabelledImage, image_size, list_files, list_images
+from faunabench.data.splits import split_named_in
+
+
+def coco_files(path: Path) -> list[Path]:
+    """The annotation files at `path`. COCO's own captions and keypoints are passed over."""
+    files = list_files(path, {".json"}) if path.is_dir() else [path]
+    return [
+        file
+        for file in files
+        if file.suffix.lower() == ".json"
+        and not file.name.startswith(("captions_", "person_keypoints_"))
+        and all(key in file.read_bytes() for key in (b'"images"', b'"annotations"'))
+    ]
+
+
+def read_coco(path: Path) -> list[LabelledImage]:
+    """Read one annotation file, or a folder of them whose names or folders give the splits."""
+    root = path if path.is_dir() else path.absolute().parent
+    if path.is_file() and root.name == "annotations":
+        root = root.parent
+    by_name = defaultdict(list)
+    for image in list_images(root):
+        by_name[image.name].append(image)
+
+    images: dict[str, LabelledImage] = {}
+    for file in coco_files(path):
+        split = split_named_in(str(file.relative_to(path))) if path.is_dir() else None
+        for entry, xywh, crowds in _read_annotations(file):
+            found = _find_image(file, entry["file_name"], by_name)
+            name = found.relative_to(root).as_posix()
+            if name in images:
+                raise InputError(f"{file}: {name} is listed twice in this dataset")
+            size = image_size(found)
+            if (stated := (entry.get("width"), entry.get("height"))) != size and all(stated):
+                raise InputError(f"{file}: {name} is labelled as {stated} pixels but is {size}")
+            video = str(entry["video_id"]) if "video_id" in entry else None
+            images[name] = LabelledImage(name, found, *size, xywh, split, video, crowds)
+    return list(images.values())
+
+
+def write_detections(path: Path, detections: Mapping[str, np.ndarray]) -> None:
+    """Write (n, 5) rows of left, top, width, height and score, by image name, as COCO results."""
+    results = [
+        {
+            "image_id": image_id,
+            "file_name": name,
+            "category_id": 1,
+            "bbox": [round(value, 2) for value in box],
+            "score": round(score, 5),
+        }
+        for image_id, (name, rows) in enumerate(detections.items(), 1)
+        for *box, score in rows.tolist()
+    ]
+    write_json(path, results)
+
+
+def read_detections(path: Path) -> dict[str, np.ndarray]:
+    """The inverse of `write_detections`."""
+    results = read_json(path)
+    if not isinstance(results, list):
+        raise InputError(f"{path}: COCO results are a list of detections")
+    rows = defaultdict(list)
+    for number, result in enumerate(results, 1):
+        with _entry(f"{path}, detection {number}"):
+            rows[result["file_name"]].append([*_box(result), float(result["score"])])
+    return {name: np.array(boxes) for name, boxes in rows.items()}
+
+
+@contextmanager
+def _entry(place: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"{place}: has no {error}") from None
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _box(entry: dict[str, Any]) -> list[float]:
+    box = [float(value) for value in entry["bbox"]]
+    if len(box) != 4 or not np.isfinite(box).all() or min(box[2:]) < 0:
+        raise ValueError(f"bbox {box} is not left, top, width, height")
+    return box
+
+
+def _read_annotations(file: Path) -> list[tuple[dict[str, Any], np.ndarray, np.ndarray]]:
+    """Each image's entry, with its boxes and its crowd regions."""
+    content = read_json(file)
+    with _entry(str(file)):
+        entries = {
+            entry["id"]: {**entry, "file_name": entry["file_name"]} for entry in content["images"]
+        }
+        if len(entries) < len(content["images"]):
+            raise ValueError("two images share an id")
+        annotations = list(content["annotations"])
+    boxes = defaultdict(list)
+    for number, annotation in enumerate(annotations, 1):
+        with _entry(f"{file}, annotation {number}"):
+            if annotation["image_id"] not in entries:
+                raise ValueError(f"there is no image {annotation['image_id']!r}")
+            boxes[annotation["image_id"], bool(annotation.get("iscrowd"))].append(_box(annotation))
+    return [
+        (entry, np.reshape(boxes[key, False], (-1, 4)), np.reshape(boxes[key, True], (-1, 4)))
+        for key, entry in entries.items()
+    ]
+
+
+def _find_image(file: Path, file_name: str, by_name: Mapping[str, list[Path]]) -> Path:
+    """`file_name` may be relative to any folder, so take the image whose path fits it best."""
+    wanted = PurePosixPath(file_name.replace("\\", "/"))
+    split = split_named_in(f"{file.parent.name}/{file.name}")
+
+    def fit(image: Path) -> tuple[bool, bool, bool]:
+        return (
+            image.parts[-len(wanted.parts) :] == wanted.parts,
+            image.absolute() == (file.parent / wanted).absolute(),
+            split_named_in("/".join(image.parts[-3:-1])) == split,
+        )
+
+    found = sorted(by_name.get(wanted.name, []), key=fit, reverse=True)
+    if not found:
+        raise InputError(f"{file}: image {file_name} is not in the dataset's folder")
+    if len(found) > 1 and fit(found[0]) == fit(found[1]):
+        raise InputError(f"{file}: image {file_name} could be {found[0]} or {found[1]}")
+    return found[0]

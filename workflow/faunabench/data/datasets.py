@@ -1,0 +1,175 @@
+"""Labelled images from any supported source, each with a split."""
+
+import logging
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from faunabench.common.errors import InputError
+from faunabench.common.files import read_json, staged_folder, write_json
+from faunabench.data.coco import coco_files, read_coco
+from faunabench.data.images import LabelledImage, image_size, write_jpeg
+from faunabench.data.sequences import Sequence, find_sequences, list_sequences
+from faunabench.data.splits import SPLITS, read_metadata, split_images, split_videos
+from faunabench.data.truth import counted
+from faunabench.data.yolo import is_yolo, read_yolo
+
+log = logging.getLogger(__name__)
+
+MANIFEST = "dataset.json"
+MANIFEST_VERSION = 1
+FRAMES_PER_VIDEO = 500  # neighbouring frames teach a detector little more
+
+# How to recognise each format of still images, and how to read it.
+_FORMATS = ((coco_files, read_coco), (is_yolo, read_yolo))
+
+
+def is_dataset(path: Path) -> bool:
+    """Whether `path` is a set of labelled still images, as opposed to sequences or bare images."""
+    if _manifest_at(path):
+        return True
+    return not _holds_sequences(path) and any(found(path) for found, _ in _FORMATS)
+
+
+@contextmanager
+def open_dataset(path: Path, seed: int = 0) -> Iterator[list[LabelledImage]]:
+    """Yield the images at `path`. Frames taken from videos last until the block ends."""
+    with tempfile.TemporaryDirectory(prefix="faunabench-") as frames:
+        yield _read(path, seed, Path(frames))
+
+
+def prepare_dataset(path: Path, folder: Path, seed: int, test: Collection[str] = ()) -> None:
+    """Fix the splits in `folder/dataset.json`, beside any frames taken from videos.
+
+    `test` names sequences to keep out of training and validation.
+    """
+    with staged_folder(folder) as scratch:
+
+        def relative(image: Path) -> str:
+            base = scratch if image.is_relative_to(scratch) else folder
+            return os.path.relpath(image.resolve(), base.resolve())
+
+        entries = [
+            vars(image)
+            | {"path": relative(image.path), "xywh": image.xywh.tolist()}
+            | {"crowds": image.crowds.tolist()}
+            for image in _read(path, seed, scratch / "frames", test)
+        ]
+        write_json(scratch / MANIFEST, {"faunabench_dataset": MANIFEST_VERSION, "images": entries})
+
+
+def _read(path: Path, seed: int, frames: Path, test: Collection[str] = ()) -> list[LabelledImage]:
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if manifest := _manifest_at(path):
+        return _read_manifest(manifest)
+    if _holds_sequences(path):
+        images = _read_sequences(path, seed, frames, test)
+    else:
+        read = next((read for found, read in _FORMATS if found(path)), None)
+        if read is None:
+            raise InputError(
+                f"{path}: holds no YOLO labels, COCO annotations or labelled sequences"
+            )
+        images = split_images(
+            _with_metadata(read(path), path if path.is_dir() else path.parent), seed
+        )
+    images = [_without_flat_boxes(image) for image in images]
+    if not any(len(image.xywh) for image in images):
+        raise InputError(f"{path}: no image has a box")
+    counts = Counter(image.split for image in images)
+    log.info("%s: %s images", path, ", ".join(f"{counts[split]} {split}" for split in SPLITS))
+    return images
+
+
+def _manifest_at(path: Path) -> Path | None:
+    file = path / MANIFEST if path.is_dir() else path
+    if file.suffix != ".json" or not file.is_file():
+        return None
+    with file.open("rb") as stream:
+        return file if b'"faunabench_dataset"' in stream.read(64) else None
+
+
+def _read_manifest(path: Path) -> list[LabelledImage]:
+    content = read_json(path)
+    if (version := content["faunabench_dataset"]) != MANIFEST_VERSION:
+        raise InputError(f"{path}: has format version {version}; upgrade faunabench to read it")
+    images = []
+    for entry in content["images"]:
+        boxes = {key: np.reshape(entry[key], (-1, 4)) for key in ("xywh", "crowds")}
+        images.append(LabelledImage(**entry | boxes | {"path": path.parent / entry["path"]}))
+    return images
+
+
+def _holds_sequences(path: Path) -> bool:
+    return path.is_dir() and any(sequence.truth_file for sequence in list_sequences(path))
+
+
+def _read_sequences(
+    path: Path, seed: int, frames: Path, test: Collection[str]
+) -> list[LabelledImage]:
+    sequences = [each for each in find_sequences(path) if each.truth_file and each.has_frames]
+    if not sequences:
+        raise InputError(f"{path}: no sequence has both gt/gt.txt and frames")
+    metadata = read_metadata(path)
+    given = {
+        each.name: "test" if each.name in test else metadata.get(each.name, {}).get("split")
+        for each in sequences
+    }
+    splits = split_videos(given, seed)
+    return [
+        image for each in sequences for image in _labelled_frames(each, splits[each.name], frames)
+    ]
+
+
+def _labelled_frames(sequence: Sequence, split: str, folder: Path) -> Iterator[LabelledImage]:
+    """Evenly spread frames that have boxes. Those of a video are saved in `folder`."""
+    truth = sequence.truth().spanning(sequence.first_frame, 0)
+    truth = truth.select(counted(truth))
+    labelled = np.flatnonzero(np.diff(truth.offsets))
+    picks = np.linspace(0, len(labelled) - 1, min(len(labelled), FRAMES_PER_VIDEO))
+    wanted = set(labelled[picks.round().astype(int)].tolist())
+
+    files = dict(enumerate(sequence.frame_files()))
+    if not files:
+        for index, pixels in enumerate(sequence.frames()):
+            if index in wanted:
+                files[index] = folder / sequence.name / f"{index + truth.first_frame:08d}.jpg"
+                write_jpeg(files[index], pixels)
+    for index in sorted(wanted):
+        if index not in files:
+            frame = index + truth.first_frame
+            raise InputError(f"{sequence.truth_file}, frame {frame}: past the last of the frames")
+        file, xywh = files[index], truth.xywh[truth.rows(index)]
+        name = f"{sequence.name}/{file.name}"
+        yield LabelledImage(name, file, *image_size(file), xywh, split, sequence.name)
+
+
+def _with_metadata(images: list[LabelledImage], folder: Path) -> list[LabelledImage]:
+    """Apply `metadata.csv`, whose names may be paths, file names or stems."""
+    metadata = read_metadata(folder)
+    unused = set(metadata)
+    described = []
+    for image in images:
+        path = PurePosixPath(image.name)
+        names = [name for name in (image.name, path.name, path.stem) if name in metadata]
+        unused -= set(names)
+        row = metadata[names[0]] if names else {}
+        split, video = row.get("split", image.split), row.get("video", image.video)
+        described.append(replace(image, split=split, video=video))
+    if unused:
+        raise InputError(f"{folder / 'metadata.csv'}: no image is named '{min(unused)}'")
+    return described
+
+
+def _without_flat_boxes(image: LabelledImage) -> LabelledImage:
+    flat = (image.xywh[:, 2:] <= 0).any(axis=1)
+    if flat.any():
+        log.info("%s: dropped %d box without area", image.name, flat.sum())
+    return replace(image, xywh=image.xywh[~flat])

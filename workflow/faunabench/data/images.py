@@ -1,0 +1,73 @@
+"""Image files, and an image with its true boxes."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from faunabench.common.errors import InputError
+
+IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+_EXIF_ORIENTATION = 0x0112
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledImage:
+    name: str  # unique within its dataset
+    path: Path
+    width: int
+    height: int
+    xywh: np.ndarray  # (n, 4) pixels: left, top, width, height
+    split: str | None = None  # train, val or test
+    video: str | None = None  # the video that it is a frame of, where that is known
+    crowds: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))  # regions that AP ignores
+
+
+def list_files(folder: Path, suffixes: set[str]) -> list[Path]:
+    """The visible files below a folder, in natural order: 2.jpg comes before 10.jpg."""
+    found = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted((path for path in found if path.suffix.lower() in suffixes), key=natural_order)
+
+
+def list_images(folder: Path) -> list[Path]:
+    return list_files(folder, IMAGE_SUFFIXES)
+
+
+def natural_order(name: object) -> list[str | int]:
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", str(name))]
+
+
+def read_image(path: Path) -> np.ndarray:
+    """Return upright (height, width, 3) uint8 pixels in BGR order."""
+    import cv2
+
+    encoded = np.fromfile(path, np.uint8)
+    pixels = cv2.imdecode(encoded, cv2.IMREAD_COLOR) if encoded.size else None
+    if pixels is None:
+        raise InputError(f"{path}: not a readable image")
+    return pixels
+
+
+def write_jpeg(path: Path, pixels: np.ndarray) -> None:
+    import cv2
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 95])[1].tobytes())
+
+
+def image_size(path: Path) -> tuple[int, int]:
+    """The width and height that `read_image` would give, from the header alone."""
+    from PIL import Image, UnidentifiedImageError
+
+    try:
+        with Image.open(path) as image:
+            width, height = image.size
+            on_its_side = image.getexif().get(_EXIF_ORIENTATION) in (5, 6, 7, 8)
+    except UnidentifiedImageError:
+        raise InputError(f"{path}: not a readable image") from None
+    return (height, width) if on_its_side else (width, height)

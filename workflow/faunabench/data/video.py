@@ -1,0 +1,75 @@
+"""Video files, through PyAV. Frames are (height, width, 3) uint8 in BGR order."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+
+from faunabench.common.errors import InputError
+from faunabench.common.files import staged_file
+
+
+def read_video(path: Path) -> Iterator[np.ndarray]:
+    """Yield upright frames. A damaged or cut-off file raises where it stops."""
+    count = packets = 0
+    reached = 0.0
+    try:
+        with av.open(str(path.absolute())) as container:
+            if not container.streams.video:
+                raise InputError(f"{path}: holds no video")
+            stream = container.streams.video[0]
+            stream.thread_type = "AUTO"
+            for packet in container.demux(stream):
+                packets += packet.size > 0
+                if packet.is_corrupt:
+                    raise InputError(f"{path}: damaged or cut off after frame {count}")
+                for frame in packet.decode():
+                    if frame.is_corrupt:
+                        raise InputError(f"{path}: frame {count + 1} is damaged")
+                    pixels = frame.to_ndarray(format="bgr24")
+                    yield np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
+                    count += 1
+                    if frame.pts is not None and frame.time_base:
+                        reached = float((frame.pts + frame.duration) * frame.time_base)
+            if count == 0 or _ends_early(stream, packets, reached):
+                raise InputError(f"{path}: cut off after frame {count}")
+    except av.FFmpegError as error:
+        raise InputError(f"{path}: unreadable after frame {count}: {error.strerror}") from None
+
+
+def _ends_early(stream: av.VideoStream, packets: int, reached: float) -> bool:
+    """Whether the file promises more than was read, to `reached` seconds."""
+    if 0 < stream.frames <= packets:
+        return False
+    # Edit lists and dropped frames also leave the count short, so the clock decides.
+    if stream.duration and stream.time_base:
+        promised = float(stream.duration * stream.time_base)
+    elif clock := stream.metadata.get("DURATION"):  # Matroska
+        hours, minutes, seconds = map(float, clock.split(":"))
+        promised = 3600 * hours + 60 * minutes + seconds
+    else:
+        return False
+    return reached > 0 and promised - reached > 2.5 * reached / packets
+
+
+def video_frame_rate(path: Path) -> float | None:
+    with av.open(str(path.absolute())) as container:
+        rate = container.streams.video[0].average_rate
+    return float(rate) if rate else None
+
+
+def write_video(path: Path, frames: Iterable[np.ndarray], frame_rate: float) -> None:
+    """Write H.264 that browsers play. An odd last row or column is cut, as H.264 requires."""
+    with staged_file(path) as scratch, av.open(str(scratch.absolute()), "w") as container:
+        rate = Fraction(frame_rate).limit_denominator(1001)
+        stream = container.add_stream("libx264", rate, options={"crf": "22", "preset": "veryfast"})
+        stream.pix_fmt = "yuv420p"
+        stream.thread_count = 1  # x264's output depends on the number of threads
+        for index, pixels in enumerate(frames):
+            if index == 0:
+                stream.height, stream.width = (side // 2 * 2 for side in pixels.shape[:2])
+            even = np.ascontiguousarray(pixels[: stream.height, : stream.width])
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(even, format="bgr24")))
+        container.mux(stream.encode())

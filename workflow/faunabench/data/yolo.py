@@ -1,0 +1,110 @@
+"""YOLO image sets: one text file of class, centre and size, as fractions, per image."""
+
+import logging
+import os
+from pathlib import Path
+
+import numpy as np
+
+from faunabench.common.errors import InputError
+from faunabench.common.files import read_text, read_yaml
+from faunabench.data.images import LabelledImage, image_size, list_images
+from faunabench.data.splits import SPLITS, split_named_in
+
+log = logging.getLogger(__name__)
+
+
+def is_yolo(path: Path) -> bool:
+    if path.is_file():
+        return path.suffix in (".yaml", ".yml")
+    return (path / "data.yaml").is_file() or any(map(_label_file, list_images(path)))
+
+
+def read_yolo(path: Path) -> list[LabelledImage]:
+    """Read a folder or its `data.yaml`. Folder names give the splits where that file does not."""
+    index = path if path.is_file() else path / "data.yaml"
+    root = index.parent
+    if index.is_file():
+        splits = _listed_images(index)
+    else:
+        splits = {
+            image: split_named_in(str(image.parent.relative_to(root)))
+            for image in list_images(root)
+        }
+    images, unlabelled = [], 0
+    for image, split in splits.items():
+        width, height = image_size(image)
+        labels = _label_file(image)
+        unlabelled += labels is None
+        xywh = _read_labels(labels) if labels else np.zeros((0, 4))
+        name = Path(os.path.relpath(image, root)).as_posix()
+        images.append(
+            LabelledImage(name, image, width, height, xywh * ([width, height] * 2), split)
+        )
+    if unlabelled:
+        log.info("%s: %d images have no label file, and count as empty", path, unlabelled)
+    return images
+
+
+def _label_file(image: Path) -> Path | None:
+    """The image's labels: under `labels` in place of the last `images`, or else beside it."""
+    beside = image.absolute().with_suffix(".txt")
+    head, found, tail = beside.as_posix().rpartition("/images/")
+    candidates = [Path(head, "labels", tail), beside] if found else [beside]
+    return next((path for path in candidates if path.is_file()), None)
+
+
+def _listed_images(index: Path) -> dict[Path, str | None]:
+    """The images of each split in `data.yaml`: folders, or text files that list images."""
+    config = read_yaml(index)
+    if not isinstance(config, dict) or not any(config.get(split) for split in SPLITS):
+        raise InputError(f"{index}: names no train, val or test images")
+    splits: dict[Path, str | None] = {}
+    for split in SPLITS:
+        entries = config.get(split) or []
+        for entry in entries if isinstance(entries, list) else [entries]:
+            # `path` is often another machine's, and Roboflow writes `../train` for `train`.
+            places = [
+                index.parent / str(config.get("path") or "") / str(entry),
+                index.parent / str(entry),
+                index.parent / str(entry).removeprefix("../"),
+            ]
+            source = next((place for place in places if place.exists()), None)
+            if source is None and split == "test":
+                log.info("%s: there are no test images at %s", index, entry)
+            elif source is None:
+                raise InputError(f"{index}: {split} is '{entry}', which does not exist")
+            else:
+                for image in _images_at(source):
+                    splits.setdefault(Path(os.path.normpath(image)), split)
+    return splits
+
+
+def _images_at(source: Path) -> list[Path]:
+    if source.is_dir():
+        return list_images(source)
+    return [source.parent / line.strip() for line in read_text(source).splitlines() if line.strip()]
+
+
+def _read_labels(path: Path) -> np.ndarray:
+    """(n, 4) left, top, width, height as fractions. An outline gives the box around it."""
+    boxes = []
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        if not line.strip():
+            continue
+        place = f"{path}, line {number}"
+        try:
+            values = np.array(line.replace(",", ".").split(), float)[1:]
+        except ValueError:
+            raise InputError(f"{place}: not a row of numbers between spaces") from None
+        if len(values) in (4, 5):  # a fifth value is a score
+            box = np.r_[values[:2] - values[2:4] / 2, values[2:4]]
+        elif len(values) >= 6 and len(values) % 2 == 0:
+            points = values.reshape(-1, 2)
+            box = np.r_[points.min(axis=0), np.ptp(points, axis=0)]
+        else:
+            raise InputError(f"{place}: expected class, centre x, centre y, width, height")
+        if not (np.abs(box) <= 1.5).all() or (box[2:] < 0).any():
+            raise InputError(f"{place}: the values must be fractions of the image's size")
+        boxes.append(box)
+    return np.array(boxes).reshape(-1, 4)

@@ -1,0 +1,93 @@
+"""Putting truth and tracks on the same frames, with only the rows that count."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from faunabench.common.errors import InputError
+from faunabench.data.boxes import Boxes
+from faunabench.data.mot import read_mot
+from faunabench.data.sequences import Sequence
+from faunabench.data.truth import check_identities, counted, distractors, labels_only_keyframes
+
+log = logging.getLogger(__name__)
+
+EPSILON = np.finfo(float).eps
+
+
+def read_pairs(sequences: list[Sequence], prediction: Path) -> dict[str, tuple[Boxes, Boxes]]:
+    """Pair each sequence's truth with `prediction/NAME.txt`, or with the one file given."""
+    if not prediction.exists():
+        raise InputError(f"{prediction}: no such file or folder")
+    if prediction.is_file() and len(sequences) > 1:
+        raise InputError(f"{prediction}: is one file, but the truth has {len(sequences)} sequences")
+    pairs = {}
+    for sequence in sequences:
+        file = prediction if prediction.is_file() else prediction / f"{sequence.name}.txt"
+        if not file.exists():
+            raise InputError(f"{file}: is missing, so sequence {sequence.name} has no prediction")
+        truth, tracks = sequence.truth(), read_mot(file)
+        check_identities(file, tracks)
+        _check_frames(sequence, truth, tracks, file)
+        pairs[sequence.name] = pair(sequence, truth, tracks)
+        if labels_only_keyframes(truth):
+            labelled = np.count_nonzero(np.diff(truth.offsets))
+            log.info("%s: only %d frames are labelled; scoring those", sequence.name, labelled)
+        elif extra := len(np.setdiff1d(tracks.frames, truth.frames)):
+            log.info(
+                "%s: %d frames with tracks have no truth: taken as empty", sequence.name, extra
+            )
+    return pairs
+
+
+def pair(sequence: Sequence, truth: Boxes, tracks: Boxes) -> tuple[Boxes, Boxes]:
+    """Drop ignored truth, tracks on MOT17's distractors, and frames that were not labelled."""
+    first = min(truth.first_frame, tracks.first_frame)
+    length = max(boxes.first_frame + boxes.n_frames for boxes in (truth, tracks)) - first
+    truth, tracks = truth.spanning(first, length), tracks.spanning(first, length)
+    keep = ~_on_distractors(truth, tracks, distractors(truth, sequence.name))
+    if labels_only_keyframes(truth):
+        keep &= np.repeat(np.diff(truth.offsets) > 0, np.diff(tracks.offsets))
+    return truth.select(counted(truth)), tracks.select(keep)
+
+
+def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(n, m) IoU of two sets of left, top, right, bottom, rounded as TrackEval's is."""
+    low = np.maximum(first[:, None, :2], second[:, :2])
+    sides = np.maximum(np.minimum(first[:, None, 2:], second[:, 2:]) - low, 0)
+    shared = sides[..., 0] * sides[..., 1]
+    areas = [(box[:, 2] - box[:, 0]) * (box[:, 3] - box[:, 1]) for box in (first, second)]
+    return shared / np.maximum(areas[0][:, None] + areas[1] - shared, EPSILON)
+
+
+def _on_distractors(truth: Boxes, tracks: Boxes, is_distractor: np.ndarray) -> np.ndarray:
+    """(n,) mask of the track boxes whose best one-to-one match, at IoU 0.5, is a distractor."""
+    matched = np.zeros(len(tracks), bool)
+    if not is_distractor.any():
+        return matched
+    from scipy.optimize import linear_sum_assignment
+
+    true_boxes, track_boxes = truth.xyxy, tracks.xyxy
+    for index in np.unique(truth.frames[is_distractor]) - truth.first_frame:
+        true_rows, track_rows = truth.rows(index), tracks.rows(index)
+        iou = overlaps(true_boxes[true_rows], track_boxes[track_rows])
+        iou[iou < 0.5 - EPSILON] = 0
+        rows, columns = linear_sum_assignment(-iou)
+        matched[track_rows][columns] = is_distractor[true_rows][rows] & (iou[rows, columns] > 0)
+    return matched
+
+
+def _check_frames(sequence: Sequence, truth: Boxes, tracks: Boxes, file: Path) -> None:
+    if not len(tracks) or not len(truth):
+        return
+    last, end = tracks.frames[-1], truth.first_frame + truth.n_frames - 1
+    from_zero = tracks.first_frame < truth.first_frame and sequence.first_frame == 1
+    from_one = tracks.first_frame > truth.first_frame and last == end + 1
+    if from_zero or from_one:
+        raise InputError(
+            f"{file}, frame {0 if from_zero else last}: frames count from {tracks.first_frame} "
+            f"here, but from {truth.first_frame} in {sequence.truth_file}"
+        )
+    if sequence.length and last > end:
+        raise InputError(f"{file}, frame {last}: past the sequence's last frame, {end}")
