@@ -15,6 +15,7 @@ COMMANDS = {
     "tune": "search for a tracker's best parameters",
     "evaluate": "score tracks or detections against the truth",
     "embed": "cache the appearance of each detection",
+    "embedder": "fetch an appearance model into one file",
     "motion": "cache the camera's motion",
     "split": "divide a dataset into training, validation and test images",
     "simulate": "generate simulated pen videos with their truth",

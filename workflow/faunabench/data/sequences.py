@@ -41,6 +41,10 @@ class Sequence:
     def has_frames(self) -> bool:
         return self.pixels is not None
 
+    @property
+    def has_truth(self) -> bool:
+        return self.truth_file is not None
+
     @cached_property
     def first_frame(self) -> int:
         """0 if the sequence's own tables count frames from 0, otherwise 1."""
