@@ -1,0 +1,49 @@
+"""Options that `track`, `tune`, `embed` and `motion` share."""
+
+import logging
+from argparse import ArgumentParser, Namespace, _MutuallyExclusiveGroup
+from pathlib import Path
+
+from faunabench.cli.options import add_device, add_only, add_output, add_set
+from faunabench.common.errors import InputError
+from faunabench.data.sequences import Sequence, find_sequences
+
+log = logging.getLogger(__name__)
+
+
+def add_sequences(parser: ArgumentParser, metavar: str = "INPUT") -> _MutuallyExclusiveGroup:
+    """Add the input and the output. Returns the group of the detections' sources."""
+    parser.add_argument(
+        "input", type=Path, metavar=metavar, help="a folder of sequences, one sequence or one file"
+    )
+    add_output(parser)
+    add_only(parser)
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--oracle", action="store_true", help="take the true boxes as detections")
+    source.add_argument(
+        "--detections",
+        type=Path,
+        metavar="DIR",
+        help="the output of `detect`; default: each sequence's det/det.txt",
+    )
+    return source
+
+
+def add_tracker(parser: ArgumentParser) -> None:
+    parser.add_argument("--tracker", required=True, metavar="NAME", help="ours, or boxmot:NAME")
+    parser.add_argument("--preset", metavar="NAME", help="a paper's values and behaviour")
+    add_set(parser)
+    for option, command in (("--embeddings", "embed"), ("--motion", "motion")):
+        summary = f"the output of `{command}`; default: computed from the frames"
+        parser.add_argument(option, type=Path, metavar="DIR", help=summary)
+    add_device(parser)
+
+
+def sequences_with_frames(args: Namespace) -> list[Sequence]:
+    sequences = find_sequences(args.input, args.only)
+    if not any(sequence.has_frames for sequence in sequences):
+        raise InputError(f"{args.input}: has no frames, neither img1/ nor a video")
+    for sequence in sequences:
+        if not sequence.has_frames:
+            log.warning("%s: has no frames, so it is left out", sequence.name)
+    return [sequence for sequence in sequences if sequence.has_frames]

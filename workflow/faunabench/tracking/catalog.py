@@ -1,0 +1,18 @@
+"""Every tracker by name. Looking one up loads neither numba nor torch."""
+
+from faunabench.common.errors import unknown
+from faunabench.tracking import boxmot_adapter
+from faunabench.tracking.method import Method
+from faunabench.tracking.methods import METHODS
+
+
+def tracker_names() -> list[str]:
+    return [*METHODS, *boxmot_adapter.names()]
+
+
+def find_tracker(name: str) -> Method:
+    if name in METHODS:
+        return METHODS[name]
+    if name in boxmot_adapter.names():
+        return boxmot_adapter.declare(name)
+    raise unknown("tracker", name, tracker_names())

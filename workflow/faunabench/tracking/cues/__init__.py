@@ -1,0 +1,1 @@
+"""What the pixels say about detections: appearance and the camera's motion."""

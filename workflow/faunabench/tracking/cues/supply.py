@@ -1,0 +1,108 @@
+"""Giving a tracker the cues that it wants: from a cache, from the frames, or not at all."""
+
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from faunabench.common.errors import InputError
+from faunabench.data.boxes import Boxes
+from faunabench.data.sequences import Sequence
+from faunabench.tracking.cues.cache import check_cue, cue_path, read_cue
+from faunabench.tracking.cues.names import DEFAULT_EMBEDDER, EMBEDDINGS, MOTIONS, motion_name
+from faunabench.tracking.method import Cues, Method, Motion, Values
+
+if TYPE_CHECKING:  # it loads torch
+    from faunabench.tracking.cues.appearance import Embedder
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class CueFiles:
+    """Where one sequence's cues are, which is all that a worker needs to be sent."""
+
+    embeddings: Path | None
+    warps: Path | None
+    size: tuple[int, int] | None
+    without: list[str]  # wanted but not to be had: "appearance", "camera motion"
+
+    def load(self) -> Cues:
+        embeddings, warps = (
+            None if path is None else read_cue(path) for path in (self.embeddings, self.warps)
+        )
+        return Cues(embeddings, warps, size=self.size)
+
+
+@dataclass(frozen=True)
+class CueSupply:
+    """Reads the cache folders that are given. Other cues are computed into `scratch`."""
+
+    scratch: Path
+    embeddings: Path | None = None
+    motion: Path | None = None
+    device: str | None = None
+
+    def __post_init__(self) -> None:
+        for folder in (self.embeddings, self.motion):
+            if folder and not folder.is_dir():
+                raise InputError(f"{folder}: no such folder")
+
+    def provide(
+        self, sequence: Sequence, detections: Boxes, method: Method, values: Values
+    ) -> CueFiles:
+        wants = method.wants(values)
+        embeddings = self._embeddings(sequence, detections) if wants.appearance else None
+        if wants.requires_appearance and not embeddings:
+            raise InputError(
+                f"{sequence.name}: {method.name} needs the animals' appearance, but the sequence "
+                "has no frames and no cached --embeddings"
+            )
+        warps = self._warps(sequence, detections, wants.motion) if wants.motion else None
+        without = []
+        if wants.appearance and not embeddings:
+            without.append("appearance")
+        if wants.motion and not warps:
+            without.append("camera motion")
+        if without:
+            lacking = " and ".join(without)
+            log.warning("%s: no frames, so %s does without %s", sequence.name, method.name, lacking)
+        return CueFiles(embeddings, warps, sequence.size, without)
+
+    def _embeddings(self, sequence: Sequence, detections: Boxes) -> Path | None:
+        if self.embeddings:
+            path = cue_path(self.embeddings, sequence.name, EMBEDDINGS)
+            return _cached(path, detections, expected=sequence.has_frames, command="embed")
+        if not sequence.has_frames:
+            return None
+        from faunabench.tracking.cues.extraction import extract_embeddings
+
+        return extract_embeddings(self.scratch, sequence, detections, self._embedder)
+
+    def _warps(self, sequence: Sequence, detections: Boxes, motion: Motion) -> Path | None:
+        if self.motion:
+            name = motion_name(motion)
+            paths = {cue: cue_path(self.motion, sequence.name, cue) for cue in MOTIONS}
+            expected = sequence.has_frames or any(path.exists() for path in paths.values())
+            return _cached(paths[name], detections, expected, command=f"motion --method {name}")
+        if not sequence.has_frames:
+            return None
+        from faunabench.tracking.cues.extraction import extract_motion
+
+        return extract_motion(self.scratch, sequence, detections, motion)
+
+    @cached_property
+    def _embedder(self) -> "Embedder":
+        from faunabench.tracking.cues.appearance import Embedder
+
+        return Embedder(DEFAULT_EMBEDDER, self.device)
+
+
+def _cached(path: Path, detections: Boxes, expected: bool, command: str) -> Path | None:
+    if path.exists():
+        check_cue(path, detections)
+        return path
+    if expected:
+        raise InputError(f"{path}: no such file; `faunabench {command}` writes it")
+    return None

@@ -1,0 +1,1 @@
+"""Searching for the parameters that give a tracker its best HOTA."""
