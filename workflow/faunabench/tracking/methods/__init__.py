@@ -1,5 +1,16 @@
-"""The built-in trackers' declarations."""
+"""The built-in trackers. Each file holds one tracker: its parameters, presets and kernel."""
 
-from faunabench.tracking.method import Method
+from faunabench.tracking.methods import (
+    botsort,
+    bytetrack,
+    cbiou,
+    deepocsort,
+    imprassoc,
+    ocsort,
+    strongsort,
+)
 
-METHODS: dict[str, Method] = {}
+METHODS = {
+    module.METHOD.name: module.METHOD
+    for module in (bytetrack, ocsort, deepocsort, strongsort, botsort, imprassoc, cbiou)
+}
