@@ -102,7 +102,7 @@ def _run(name: str, detections: Boxes, cues: Cues, values: Values) -> Boxes:
 
     xyxy = detections.xyxy.astype(np.float32)
     # boxmot refuses boxes without area and scores outside 0 to 1.
-    has_area = (xyxy[:, 2:] > xyxy[:, :2]).all(axis=1)
+    has_area = (xyxy[:, 2] > xyxy[:, 0]) & (xyxy[:, 3] > xyxy[:, 1])
     scores = detections.scores.clip(0, 1).astype(np.float32)
     width, height = cues.size or np.ceil(xyxy[:, 2:].max(axis=0, initial=1)).astype(int)
     blank = np.zeros((height, width, 3), np.uint8)  # only its size is read

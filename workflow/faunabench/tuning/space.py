@@ -1,6 +1,7 @@
 """Which parameters a search varies, and over what."""
 
 from collections.abc import Collection
+from typing import Any
 
 from optuna.distributions import (
     BaseDistribution,
@@ -45,7 +46,7 @@ def _chooses_cues(start: Settings, name: str) -> bool:
     )
 
 
-def _distribution(parameter: Parameter, start: object) -> BaseDistribution:
+def _distribution(parameter: Parameter, start: Any) -> BaseDistribution:
     options = (*parameter.search, start)
     if not _is_range(parameter):
         return CategoricalDistribution(list(dict.fromkeys(options)))

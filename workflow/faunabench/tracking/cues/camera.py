@@ -51,10 +51,10 @@ def _shrink(frame: np.ndarray, motion: Motion) -> tuple[np.ndarray, float]:
 
 def _correlate(previous: np.ndarray, current: np.ndarray) -> np.ndarray | None:
     """The rotation and shift with the best enhanced correlation coefficient."""
-    start = np.eye(2, 3, dtype=np.float32)
+    start, no_mask = np.eye(2, 3, dtype=np.float32), np.empty(0, np.uint8)
     try:
         return cv2.findTransformECC(
-            previous, current, start, cv2.MOTION_EUCLIDEAN, ECC_STOP, None, 1
+            previous, current, start, cv2.MOTION_EUCLIDEAN, ECC_STOP, no_mask, 1
         )[1]
     except cv2.error:  # it did not converge
         return None
