@@ -88,7 +88,7 @@ class Family(ABC):
 
     @abstractmethod
     def predict(self, model: Any, images: Tensor, min_score: float) -> list[Tensor]:
-        """Detect in (batch, height, width, 3) uint8 BGR images from `resize`, on the model's device.
+        """Detect in (batch, height, width, 3) images from `resize`, on the model's device.
 
         In half precision this runs under autocast; boxes must still be decoded in float32.
         Returns, per image, (n, 5): left, top, right and bottom in its pixels, and the score.

@@ -5,6 +5,7 @@ Importing this module puts a stand-in for `mmcv._ext` in place, so it comes befo
 
 import importlib
 import sys
+import warnings
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -13,14 +14,13 @@ from typing import Any
 import numpy as np
 import torch
 import torchvision
+from mmengine import ConfigDict, DefaultScope, MMLogger
 from torch import Tensor
 from torch.nn.functional import one_hot
 
 
 def build(config: dict[str, Any], library: str = "mmdet") -> Any:
     """Build a network, or a part of one, from the model registry of "mmdet" or "mmyolo"."""
-    from mmengine import ConfigDict, DefaultScope
-
     importlib.import_module(f"{library}.models")
     with DefaultScope.overwrite_default_scope(library):
         return importlib.import_module(f"{library}.registry").MODELS.build(ConfigDict(config))
@@ -114,6 +114,9 @@ def _install() -> None:
         ("mmdet.models.losses.focal_loss", "sigmoid_focal_loss", _focal_loss),
     ]:
         setattr(importlib.import_module(module), name, replacement)
+    # mmengine reports on every weight that it initialises, on standard output.
+    MMLogger.get_current_instance().setLevel("ERROR")
+    warnings.filterwarnings("ignore", "torch.meshgrid: in an upcoming release")
 
 
 _install()

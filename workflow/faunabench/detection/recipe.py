@@ -1,7 +1,7 @@
 """How a detector is declared: as plain data, which needs no torch."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from faunabench.common.parameters import Parameter
 
@@ -15,6 +15,14 @@ class Declaration:
     fixed: dict[str, Any]  # the rest, in types that JSON has
     starting_point: str | None = None  # the URL of the COCO weights that `init: coco` stands for
 
+    def changed(self, **changes: Any) -> Self:
+        """The same, with other defaults for parameters and other fixed values."""
+        parameters = {
+            name: replace(parameter, default=changes.pop(name, parameter.default))
+            for name, parameter in self.parameters.items()
+        }
+        return replace(self, parameters=parameters, fixed=self.fixed | changes)
+
 
 def training_parameters(
     *, epochs: int, size: int, batch: int, lr: float, init: str = "coco"
@@ -26,6 +34,6 @@ def training_parameters(
         "batch": Parameter(batch, "images in a step, over all ranks", limits=(1, 4096)),
         "lr": Parameter(lr, "base learning rate", limits=(0, 1)),
         "init": Parameter(init, "a checkpoint, coco, or none for random weights"),
-        "amp": Parameter(False, "train in mixed precision"),
+        "amp": Parameter(False, "train in mixed precision, where the device has it"),
         "validations": Parameter(0, "how often to validate; 0 is every epoch", limits=(0, 100_000)),
     }

@@ -1,0 +1,124 @@
+"""Our checkpoints and mmengine's, read without running any code from them."""
+
+import logging
+import pickle
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from faunabench.common.errors import InputError
+from faunabench.common.files import staged_file
+from faunabench.detection.catalog import starting_point_url
+
+log = logging.getLogger(__name__)
+
+VERSION = 1
+
+
+class _Ignored(dict):
+    """Stands in for the objects that mmengine saves beside the weights, and does nothing."""
+
+    def __init__(self, *args: Any) -> None: ...
+
+    def __setstate__(self, state: Any) -> None: ...
+
+
+# mmengine saves its logs as HistoryBuffers, which hold numpy arrays and look up their own methods.
+_BESIDE_WEIGHTS = [
+    "mmengine.logging.history_buffer.HistoryBuffer",
+    *(
+        f"mmengine.logging.history_buffer.HistoryBuffer.{f}"
+        for f in ("min", "max", "mean", "current")
+    ),
+    *(
+        f"numpy.{core}.multiarray.{f}"
+        for core in ("core", "_core")
+        for f in ("_reconstruct", "scalar")
+    ),
+    "numpy.ndarray",
+    "numpy.dtype",
+    "builtins.getattr",
+]
+
+
+def write(path: Path, content: Mapping[str, Any]) -> None:
+    with staged_file(path) as scratch:
+        torch.save({"faunabench_version": VERSION, **content}, scratch)
+
+
+def read(path: Path) -> dict[str, Any]:
+    """The content of one of our files, or of a foreign one, which has no `faunabench_version`."""
+    with path.open("rb") as file:
+        try:
+            with torch.serialization.safe_globals([(_Ignored, name) for name in _BESIDE_WEIGHTS]):
+                content = torch.load(file, map_location="cpu", weights_only=True)
+        except Exception as error:  # a damaged file fails in many ways
+            named = isinstance(error, pickle.UnpicklingError) and re.search(
+                r"GLOBAL (\S+)", str(error)
+            )
+            cause = (
+                f"holds {named[1]}, which could run code"
+                if named
+                else "is damaged or no checkpoint"
+            )
+            raise InputError(f"{path}: {cause}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: holds no weights")
+    if (version := content.get("faunabench_version", VERSION)) != VERSION:
+        raise InputError(f"{path}: has format version {version}, but this release reads {VERSION}")
+    return content
+
+
+def read_weights(path: Path) -> dict[str, Tensor]:
+    content = read(path)
+    weights = content.get("state_dict", content)
+    if not isinstance(weights, dict) or not all(map(torch.is_tensor, weights.values())):
+        raise InputError(f"{path}: holds no weights under state_dict")
+    return weights
+
+
+def load_weights(
+    model: nn.Module, weights: Mapping[str, Tensor], path: Path, class_layers: str | None = None
+) -> None:
+    """Load every key. Only those that match `class_layers` may be absent, extra or misshapen."""
+    own = model.state_dict()
+    faults = {key: "missing" for key in own if key not in weights}
+    for key, value in weights.items():
+        if key not in own:
+            faults[key] = "unexpected"
+        elif value.shape != own[key].shape:
+            faults[key] = f"shaped {list(value.shape)}, not {list(own[key].shape)}"
+    errors = [key for key in faults if not (class_layers and re.search(class_layers, key))]
+    if errors:
+        others = f", and {len(errors) - 1} more keys do not fit" if errors[1:] else ""
+        raise InputError(f"{path}: {errors[0]} is {faults[errors[0]]}{others}")
+    if faults:
+        log.info("%s: %d keys of the class layers start afresh", path, len(faults))
+    model.load_state_dict(own | {key: weights[key] for key in own if key not in faults})
+
+
+def starting_point(recipe: Mapping[str, Any]) -> Path | None:
+    """The file that the recipe's `init` names. COCO weights go once into torch's cache."""
+    if recipe["init"].lower() == "none":
+        return None
+    if recipe["init"] != "coco":
+        return Path(recipe["init"])
+    url = starting_point_url(recipe["name"])
+    path = Path(torch.hub.get_dir(), "checkpoints", url.rpartition("/")[2])
+    if not path.exists():
+        download(url, path)
+    return path
+
+
+def download(url: str, path: Path) -> None:
+    with staged_file(path) as scratch:
+        try:
+            torch.hub.download_url_to_file(url, str(scratch), progress=False)
+            read_weights(scratch)  # a cut-off transfer, or a proxy's error page, must not be kept
+        except (OSError, InputError) as error:
+            cause = str(error).removeprefix(f"{scratch}: ")
+            raise InputError(f"{url}: {cause}; set init to a copy of it, or to none") from None

@@ -1,0 +1,178 @@
+"""Running a detector: one path for images, folders and video."""
+
+import itertools
+import logging
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import nn
+
+from faunabench.common.device import choose_device
+from faunabench.common.errors import InputError, unknown
+from faunabench.common.parameters import Parameter, resolve
+from faunabench.data.boxes import Boxes, to_xywh
+from faunabench.data.images import read_image
+from faunabench.data.mot import write_mot
+from faunabench.data.sequences import Sequence
+from faunabench.detection import checkpoints
+from faunabench.detection.catalog import DETECTORS, detector_parameters, make_family, make_recipe
+from faunabench.detection.family import Family, Resized
+from faunabench.detection.precision import half_precision
+
+log = logging.getLogger(__name__)
+
+MIN_SCORE = 0.001  # AP counts the faintest boxes too
+MIN_VIDEO_SCORE = 0.05  # below any tracker's low band
+PIECE_FRAMES = 1000
+BATCH_PIXELS = {"cpu": 2**19, "cuda": 2**23}  # a CPU is fastest while a batch fits its cache
+
+PARAMETERS = {
+    "min_score": Parameter(MIN_SCORE, f"the lowest score kept; {MIN_VIDEO_SCORE} in video", (0, 1)),
+    "half": Parameter(True, "use half precision, where the device has it"),
+    "batch": Parameter(0, "images at a time; 0 chooses by their size", limits=(0, 4096)),
+}
+
+
+class Detector:
+    """Detections are (n, 5) arrays: left, top, width and height in pixels, and the score."""
+
+    def __init__(
+        self,
+        family: Family,
+        model: nn.Module,
+        *,
+        half: bool = True,
+        batch: int = 0,
+        min_score: float | None = None,
+    ) -> None:
+        """`model` is taken over, and can no longer be trained."""
+        self.family, self.half, self.batch, self.min_score = family, half, batch, min_score
+        self.parameter_count = sum(weight.numel() for weight in model.parameters())
+        self.device = next(model.parameters()).device
+        self.model = family.for_inference(model.eval())
+
+    @classmethod
+    def load(
+        cls, model: str | Path, device: str | None, overrides: Mapping[str, Any] | None = None
+    ) -> Self:
+        """`model` is one of our checkpoints, or a detector's name with its weights as `init`."""
+        overrides = dict(overrides or {})
+        if str(model) in DETECTORS:
+            recipe, path, weights = _named(str(model), overrides.pop("init", None))
+        else:
+            path = Path(model)
+            recipe, weights = _trained(path)
+        size = detector_parameters(recipe["name"])["size"]
+        values = resolve(
+            recipe["name"], PARAMETERS | {"size": size}, {"size": recipe["size"]}, overrides
+        )
+        family = make_family(recipe | {"size": values.pop("size")})
+        network = family.build()
+        if path:
+            checkpoints.load_weights(network, weights, path)
+        if "min_score" not in overrides:
+            del values["min_score"]
+        return cls(family, network.to(choose_device(device)), **values)
+
+    def detect_images(self, paths: Mapping[str, Path]) -> dict[str, np.ndarray]:
+        found = self.detect(paths.values(), MIN_SCORE, read_image)
+        return dict(zip(paths, found, strict=True))
+
+    def detect_sequence(self, sequence: Sequence) -> Boxes:
+        return _as_boxes(
+            list(self.detect(sequence.frames(), MIN_VIDEO_SCORE)), sequence.first_frame
+        )
+
+    def write_sequence(self, sequence: Sequence, path: Path) -> int:
+        """Write a MOT table piece by piece, in constant memory. Returns the number of frames."""
+        found, count = self.detect(sequence.frames(), MIN_VIDEO_SCORE), 0
+        with path.open("wb") as table, tempfile.TemporaryDirectory() as scratch:
+            while piece := list(itertools.islice(found, PIECE_FRAMES)):
+                write_mot(Path(scratch, "piece"), _as_boxes(piece, sequence.first_frame + count))
+                table.write(Path(scratch, "piece").read_bytes())
+                count += len(piece)
+        return count
+
+    def detect(
+        self,
+        sources: Iterable[Any],
+        default_score: float = MIN_SCORE,
+        read: Callable[[Any], np.ndarray] = np.asarray,
+    ) -> Iterator[np.ndarray]:
+        """Yield the detections of each BGR image, while the next are decoded and resized."""
+        min_score = default_score if self.min_score is None else self.min_score
+
+        def prepare(source: Any) -> tuple[Resized, tuple[int, ...]]:
+            image = read(source)
+            return self.family.resize(image), image.shape[1::-1]
+
+        prepared = _ahead(prepare, sources, torch.get_num_threads())
+        for (height, width, _), alike in itertools.groupby(
+            prepared, lambda item: item[0].image.shape
+        ):
+            count = self.batch or min(
+                32, max(1, BATCH_PIXELS[self.device.type] // (height * width))
+            )
+            while batch := list(itertools.islice(alike, count)):
+                found = self.predict(np.stack([resized.image for resized, _ in batch]), min_score)
+                for rows, (resized, extent) in zip(found, batch, strict=True):
+                    yield _in_original(rows, resized, extent)
+
+    @torch.inference_mode()
+    def predict(self, images: np.ndarray, min_score: float) -> list[np.ndarray]:
+        """Corners and scores in a stack of images that the family has resized."""
+        with half_precision(self.device, self.half):
+            found = self.family.predict(
+                self.model, torch.from_numpy(images).to(self.device), min_score
+            )
+        return [rows.cpu().numpy().astype(np.float64) for rows in found]
+
+
+def _named(name: str, init: str | None) -> tuple[dict[str, Any], Path | None, dict[str, Any]]:
+    if init in (None, "coco"):
+        raise InputError(f"{name}: needs trained weights; give a best.pth, or add --set init=FILE")
+    recipe = make_recipe(name, {"init": init})
+    if path := checkpoints.starting_point(recipe):
+        return recipe, path, checkpoints.read_weights(path)
+    log.warning("%s: the weights are random", name)
+    return recipe, None, {}
+
+
+def _trained(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    if not path.exists() and path.name == str(path) and not path.suffix:
+        raise unknown("detector", path, DETECTORS)
+    content = checkpoints.read(path)
+    if not {"faunabench_version", "recipe", "state_dict"} <= content.keys():
+        raise InputError(f"{path}: carries no recipe; use --detector NAME --set init={path}")
+    return content["recipe"], content["state_dict"]
+
+
+def _as_boxes(found: list[np.ndarray], first_frame: int) -> Boxes:
+    frames = np.repeat(np.arange(len(found)) + first_frame, [len(rows) for rows in found])
+    rows = np.concatenate([np.empty((0, 5)), *found])
+    return Boxes.from_rows(
+        frames, rows[:, :4], scores=rows[:, 4], first_frame=first_frame, n_frames=len(found)
+    )
+
+
+def _in_original(rows: np.ndarray, resized: Resized, extent: tuple[int, ...]) -> np.ndarray:
+    """Undo the resize, clip to the image, and drop the boxes that lay in the padding."""
+    corners = (rows[:, :4].reshape(-1, 2, 2) - resized.offset) / resized.scale
+    xywh = to_xywh(corners.clip(0, extent).reshape(-1, 4))
+    return np.column_stack([xywh, rows[:, 4]])[(xywh[:, 2:] >= 0.01).all(axis=1)]
+
+
+def _ahead(work: Callable[[Any], Any], sources: Iterable[Any], threads: int) -> Iterator[Any]:
+    """`map(work, sources)` in threads, a bounded way ahead. A thread advances `sources` too."""
+    with ThreadPoolExecutor(min(threads, 8)) as workers, ThreadPoolExecutor(1) as reader:
+        remaining = (workers.submit(work, source) for source in sources)
+        pending: deque[Future] = deque(reader.submit(next, remaining, None) for _ in range(16))
+        while (job := pending.popleft().result()) is not None:
+            pending.append(reader.submit(next, remaining, None))
+            yield job.result()

@@ -1,0 +1,1 @@
+"""YOLOv8 and YOLOX, on the networks and losses of mmyolo."""
