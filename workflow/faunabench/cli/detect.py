@@ -13,7 +13,7 @@ from faunabench.data.coco import write_detections
 from faunabench.data.datasets import is_dataset, open_dataset
 from faunabench.data.images import IMAGE_SUFFIXES, list_images
 from faunabench.data.sequences import list_sequences
-from faunabench.data.splits import SPLITS
+from faunabench.data.splits import SPLITS, most_held_out
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,11 @@ def add_images_and_model(parser: ArgumentParser, summary: str) -> None:
         metavar="MODEL",
         help="a best.pth, or a detector's name with --set init=WEIGHTS",
     )
-    parser.add_argument("--split", choices=SPLITS, help="take this part of a dataset only")
+    parser.add_argument(
+        "--split",
+        choices=[*SPLITS, "held-out"],
+        help="take this part of a dataset only; held-out is test, or else val, or else train",
+    )
     options.add_set(parser)
     options.add_seed(parser)
     options.add_device(parser)
@@ -54,7 +58,8 @@ def open_images(args: Namespace) -> Iterator[dict[str, Path]]:
     path = args.input
     if args.split or is_dataset(path):
         with open_dataset(path, args.seed) as images:
-            chosen = [image for image in images if args.split in (None, image.split)]
+            split = most_held_out(images) if args.split == "held-out" else args.split
+            chosen = [image for image in images if split in (None, image.split)]
             if not chosen:
                 raise InputError(f"{path}: has no {args.split} images")
             yield {image.name: image.path for image in chosen}

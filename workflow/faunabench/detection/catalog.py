@@ -30,6 +30,8 @@ def make_recipe(name: str, overrides: Mapping[str, Any]) -> dict[str, Any]:
     """Everything that defines a detector and its training, as plain data."""
     declared = declaration(name)
     recipe = {"name": name, **declared.fixed, **resolve(name, declared.parameters, overrides)}
+    if "size" in overrides:
+        recipe.pop("animal_pixels", None)  # a size that was asked for is kept
     if recipe["init"] == "coco":
         starting_point_url(name)
     return recipe

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 VERSION = 1
 
 
-class _Ignored(dict):
+class _Ignored:
     """Stands in for the objects that mmengine saves beside the weights, and does nothing."""
 
     def __init__(self, *args: Any) -> None: ...
@@ -78,7 +78,9 @@ def read_weights(path: Path) -> dict[str, Tensor]:
     weights = content.get("state_dict", content)
     if not isinstance(weights, dict) or not all(map(torch.is_tensor, weights.values())):
         raise InputError(f"{path}: holds no weights under state_dict")
-    return weights
+    # Some of OpenMMLab's files also hold these constants of the input's scaling.
+    constants = ("data_preprocessor.mean", "data_preprocessor.std")
+    return {key: value for key, value in weights.items() if key not in constants}
 
 
 def load_weights(

@@ -15,7 +15,7 @@ from faunabench.data.images import LabelledImage, read_image
 from faunabench.detection.family import Family, Progress, Sample
 from faunabench.detection.training.ranks import Ranks
 
-CACHED_IMAGES = 4096  # at most 1.8 GB at 384 pixels
+CACHE_BYTES = 2**30
 
 
 class Samples(Sequence[Sample]):
@@ -40,7 +40,7 @@ class Samples(Sequence[Sample]):
             image = cv2.resize(image, shrunk.tolist(), interpolation=cv2.INTER_AREA)
             xyxy = xyxy * np.tile(shrunk / extent, 2)
         sample = Sample(image, xyxy.astype(np.float32))
-        if self._size and len(self._cache) < CACHED_IMAGES:
+        if self._size and len(self._cache) * image.nbytes < CACHE_BYTES:
             self._cache[index] = sample
         return sample
 

@@ -29,6 +29,7 @@ from faunabench.evaluation.detections import average_precision
 log = logging.getLogger(__name__)
 
 SAVE_SECONDS = 300  # the most work that a kill can cost within a long epoch
+MAX_CHOSEN_SIZE = 1280
 STAND_IN_IMAGES = 64  # training images that are scored where there are no validation images
 
 
@@ -53,11 +54,15 @@ def train_detector(
     if not any(len(image.xywh) for image in validation):
         labelled = [image for image in training if len(image.xywh)]
         validation = labelled[:: math.ceil(len(labelled) / STAND_IN_IMAGES)]
-        log.warning("no labelled validation images: validating on training images, which flatters")
+        log.warning(
+            "no labelled validation images: validating on training images, which flatters AP"
+        )
+    if "animal_pixels" in recipe:
+        recipe = {**recipe, "size": _size_for_animals(recipe, training)}
     log.info(
-        "%s: %d training and %d validation images; batch %d over %d rank(s); lr %g",
-        *(recipe["name"], len(training), len(validation), recipe["batch"], ranks.count),
-        recipe["lr"],
+        "%s: %d training and %d validation images; size %d; batch %d over %d rank(s); lr %g",
+        *(recipe["name"], len(training), len(validation), recipe["size"]),
+        *(recipe["batch"], ranks.count, recipe["lr"]),
     )
     init = checkpoints.starting_point(recipe)
     family = make_family(recipe)
@@ -82,6 +87,17 @@ def train_detector(
         log.info("all %d rank(s) hold the same weights: %s", ranks.count, digest)
         if ranks.leading:
             _write(output, recipe, history)
+
+
+def _size_for_animals(recipe: Mapping[str, Any], images: list[LabelledImage]) -> int:
+    """The recipe's size, or more for small animals, but not more than the images have."""
+    sides = [max(image.width, image.height) for image in images]
+    shares = [
+        np.sqrt(image.xywh[:, 2:].prod(axis=1)) / side
+        for image, side in zip(images, sides, strict=True)
+    ]
+    wanted = recipe["animal_pixels"] / np.median(np.concatenate(shares))
+    return max(recipe["size"], 32 * round(min(wanted, np.median(sides), MAX_CHOSEN_SIZE) / 32))
 
 
 def _fit(

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -81,9 +82,7 @@ def join_ranks(device_type: str) -> Iterator[Ranks]:
         yield Ranks(device)
         return
     if "WORLD_SIZE" not in os.environ:
-        from submitit.helpers import TorchDistributedEnvironment
-
-        TorchDistributedEnvironment().export(set_cuda_visible_devices=False, overwrite=True)
+        os.environ.update(_from_srun())
     if device_type == "cuda":  # Slurm shows a task either all of its node's GPUs or only its own
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
         torch.cuda.set_device(device)
@@ -92,3 +91,20 @@ def join_ranks(device_type: str) -> Iterator[Ranks]:
         yield Ranks(device, dist.get_rank(), dist.get_world_size())
     finally:
         dist.destroy_process_group()
+
+
+def _from_srun() -> dict[str, str]:
+    """The variables that torchrun would have set."""
+    slurm = os.environ
+    hosts = subprocess.check_output(
+        ["scontrol", "show", "hostnames", slurm["SLURM_STEP_NODELIST"]], text=True
+    )
+    # Jobs that share a node need different ports, below those that the kernel hands out itself.
+    step = 16 * int(slurm["SLURM_JOB_ID"]) + int(slurm["SLURM_STEP_ID"])
+    return {
+        "MASTER_ADDR": hosts.split()[0],
+        "MASTER_PORT": slurm.get("MASTER_PORT", str(20_000 + step % 12_000)),
+        "WORLD_SIZE": slurm["SLURM_STEP_NUM_TASKS"],
+        "RANK": slurm["SLURM_PROCID"],
+        "LOCAL_RANK": slurm["SLURM_LOCALID"],
+    }

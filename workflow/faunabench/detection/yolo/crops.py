@@ -7,14 +7,15 @@ from faunabench.detection.family import Sample
 
 GREY = 114  # what YOLOs pad with
 WINDOW = np.array([2 / 3, 1 / 2])  # width and height, as shares of the network's input size
+MAX_SIDE = 384  # windows stop growing at this input size, and so does the cost of a step
 MIN_VISIBLE = 0.25  # the share of a box that must lie in the window for it to count
 
 
 def augment(sample: Sample, size: int, whole: bool, rng: np.random.Generator) -> Sample:
-    """Zoom, flip, crop and recolour. With `whole`, the window has the test image's shape."""
+    """Zoom, flip, crop and recolour. With `whole`, the window is as large as may be."""
     extent = np.array(sample.image.shape[1::-1], float)
     fit = size / extent.max()
-    window = np.ceil(extent * fit if whole else np.minimum(extent * fit, WINDOW * size))
+    window = np.ceil(np.minimum(extent * fit, (1 if whole else WINDOW) * min(size, MAX_SIDE)))
     spread = 0.1 if whole else 0.3
     scale = fit * np.exp(rng.uniform(-spread, spread) + rng.uniform(-spread, spread, 2) / 3)
 

@@ -81,10 +81,11 @@ TINY = {
     "width": 0.25,
     "init": "none",
     "size": 384,
+    "animal_pixels": 24,  # `size` grows until the median animal is this large
     "epochs": 50,
     "batch": 8,
     "amp": True,
-    "validations": 5,
+    "validations": 10,
     "optimizer": "muon",
     "lr": 0.005,
     "momentum": 0.9,
