@@ -1,4 +1,7 @@
 import os
+import shutil
+import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -24,6 +27,22 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("needs the real data in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def slurm():
+    """A real two-node cluster on this machine, ahead of any other in PATH."""
+    if os.geteuid() != 0 or not shutil.which("slurmctld", path="/usr/sbin:/usr/bin"):
+        pytest.skip("needs root and Slurm's daemons, which .ci/run installs")
+    script = ROOT / ".ci/slurm_cluster.sh"
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        subprocess.run([script, "start", folder], check=True)
+        patch.setenv("SLURM_CONF", f"{folder}/slurm.conf")
+        patch.setenv("PATH", f"{folder}/bin", prepend=os.pathsep)
+        try:
+            yield
+        finally:
+            subprocess.run([script, "stop", folder], check=True)
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="also save that JSON")
     parser.add_argument(
         "--split",
-        choices=["train", "val", "test"],
+        choices=["train", "val", "test", "held-out"],
         help="the images to score; default: the most held-out split that has detections",
     )
     add_only(parser)
@@ -81,6 +81,8 @@ def _score_detections(args: Namespace, file: Path) -> dict[str, Any]:
         detections = by_image(images, read_detections(file), file)
     detected = [image for image in images if image.name in detections]
     split = args.split or most_held_out(detected or images)
+    if split == "held-out":
+        split = most_held_out(images)
     scored = [image for image in images if image.split == split]
     if not scored:
         raise InputError(f"{args.truth}: has no {split} images")

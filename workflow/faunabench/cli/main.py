@@ -14,6 +14,8 @@ COMMANDS = {
     "track": "give identities to the detections of sequences",
     "tune": "search for a tracker's best parameters",
     "evaluate": "score tracks or detections against the truth",
+    "speed": "time a detector one image at a time",
+    "weights": "fetch a detector's COCO starting point into one file",
     "embed": "cache the appearance of each detection",
     "embedder": "fetch an appearance model into one file",
     "motion": "cache the camera's motion",

@@ -8,6 +8,10 @@ def add_output(parser: ArgumentParser, metavar: str = "DIR") -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar=metavar)
 
 
+def add_study(parser: ArgumentParser) -> None:
+    parser.add_argument("study", type=Path, metavar="STUDY", help="its folder of results")
+
+
 def add_device(parser: ArgumentParser) -> None:
     parser.add_argument("--device", choices=["cpu", "cuda"], help="default: a GPU if there is one")
 

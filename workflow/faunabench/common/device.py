@@ -1,6 +1,7 @@
 """Choosing between the CPU and a GPU."""
 
 import logging
+import os
 
 from faunabench.common.errors import InputError
 
@@ -13,6 +14,8 @@ def choose_device(requested: str | None) -> str:
 
     if requested == "cuda" and not torch.cuda.is_available():
         raise InputError("device cuda was asked for, but torch finds no usable GPU here")
+    # A scheduler may promise more threads than there are cores, and torch's spin when they share.
+    torch.set_num_threads(min(torch.get_num_threads(), os.cpu_count() or 1))
     device = requested or ("cuda" if torch.cuda.is_available() else "cpu")
     log.info("device: %s", device)
     return device

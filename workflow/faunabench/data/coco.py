@@ -26,11 +26,13 @@ def coco_files(path: Path) -> list[Path]:
     ]
 
 
+def coco_sources(path: Path) -> list[Path]:
+    return [*coco_files(path), *list_images(_root(path))]
+
+
 def read_coco(path: Path) -> list[LabelledImage]:
     """Read one annotation file, or a folder of them whose names or folders give the splits."""
-    root = path if path.is_dir() else path.absolute().parent
-    if path.is_file() and root.name == "annotations":
-        root = root.parent
+    root = _root(path)
     by_name = defaultdict(list)
     for image in list_images(root):
         by_name[image.name].append(image)
@@ -77,6 +79,14 @@ def read_detections(path: Path) -> dict[str, np.ndarray]:
         with _entry(f"{path}, detection {number}"):
             rows[result["file_name"]].append([*_box(result), float(result["score"])])
     return {name: np.array(boxes) for name, boxes in rows.items()}
+
+
+def _root(path: Path) -> Path:
+    """The folder that holds the images."""
+    if path.is_dir():
+        return path
+    folder = path.absolute().parent
+    return folder.parent if folder.name == "annotations" else folder
 
 
 @contextmanager

@@ -4,21 +4,22 @@ import logging
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 import numpy as np
 
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_json, staged_folder, write_json
-from faunabench.data.coco import coco_files, read_coco
+from faunabench.data.coco import coco_files, coco_sources, read_coco
 from faunabench.data.images import LabelledImage, image_size, write_jpeg
 from faunabench.data.sequences import Sequence, find_sequences, list_sequences
 from faunabench.data.splits import SPLITS, read_metadata, split_images, split_videos
 from faunabench.data.truth import counted
-from faunabench.data.yolo import is_yolo, read_yolo
+from faunabench.data.yolo import is_yolo, read_yolo, yolo_sources
 
 log = logging.getLogger(__name__)
 
@@ -26,15 +27,42 @@ MANIFEST = "dataset.json"
 MANIFEST_VERSION = 1
 FRAMES_PER_VIDEO = 500  # neighbouring frames teach a detector little more
 
-# How to recognise each format of still images, and how to read it.
-_FORMATS = ((coco_files, read_coco), (is_yolo, read_yolo))
+
+class _Format(NamedTuple):
+    """A format of still images."""
+
+    found: Callable[[Path], object]  # true if the path holds this format
+    read: Callable[[Path], list[LabelledImage]]
+    sources: Callable[[Path], list[Path]]  # the files that `read` depends on
+
+
+_FORMATS = (_Format(coco_files, read_coco, coco_sources), _Format(is_yolo, read_yolo, yolo_sources))
 
 
 def is_dataset(path: Path) -> bool:
     """Whether `path` is a set of labelled still images, as opposed to sequences or bare images."""
     if _manifest_at(path):
         return True
-    return not _holds_sequences(path) and any(found(path) for found, _ in _FORMATS)
+    return not _holds_sequences(path) and any(each.found(path) for each in _FORMATS)
+
+
+def dataset_sources(path: Path) -> list[Path]:
+    """The files that a dataset is made of, found without reading any image."""
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if manifest := _manifest_at(path):
+        return [manifest, *(image.path for image in _read_manifest(manifest))]
+    if _holds_sequences(path):
+        files = [file for sequence in _teaching_videos(path) for file in sequence.sources()]
+    else:
+        files = _format_of(path).sources(path)
+    return [*files, *_home(path).glob("metadata.csv")]
+
+
+def labelled_videos(path: Path) -> list[Sequence]:
+    """The sequences at `path` that a detector can learn from."""
+    sequences = find_sequences(path) if _holds_sequences(path) else []
+    return [each for each in sequences if each.has_truth and each.has_frames]
 
 
 @contextmanager
@@ -72,20 +100,24 @@ def _read(path: Path, seed: int, frames: Path, test: Collection[str] = ()) -> li
     if _holds_sequences(path):
         images = _read_sequences(path, seed, frames, test)
     else:
-        read = next((read for found, read in _FORMATS if found(path)), None)
-        if read is None:
-            raise InputError(
-                f"{path}: holds no YOLO labels, COCO annotations or labelled sequences"
-            )
-        images = split_images(
-            _with_metadata(read(path), path if path.is_dir() else path.parent), seed
-        )
+        images = split_images(_with_metadata(_format_of(path).read(path), _home(path)), seed)
     images = [_without_flat_boxes(image) for image in images]
     if not any(len(image.xywh) for image in images):
         raise InputError(f"{path}: no image has a box")
     counts = Counter(image.split for image in images)
     log.info("%s: %s images", path, ", ".join(f"{counts[split]} {split}" for split in SPLITS))
     return images
+
+
+def _format_of(path: Path) -> _Format:
+    for each in _FORMATS:
+        if each.found(path):
+            return each
+    raise InputError(f"{path}: holds no YOLO labels, COCO annotations or labelled sequences")
+
+
+def _home(path: Path) -> Path:
+    return path if path.is_dir() else path.parent
 
 
 def _manifest_at(path: Path) -> Path | None:
@@ -111,12 +143,16 @@ def _holds_sequences(path: Path) -> bool:
     return path.is_dir() and any(sequence.truth_file for sequence in list_sequences(path))
 
 
+def _teaching_videos(path: Path) -> list[Sequence]:
+    if not (sequences := labelled_videos(path)):
+        raise InputError(f"{path}: no sequence has both gt/gt.txt and frames")
+    return sequences
+
+
 def _read_sequences(
     path: Path, seed: int, frames: Path, test: Collection[str]
 ) -> list[LabelledImage]:
-    sequences = [each for each in find_sequences(path) if each.truth_file and each.has_frames]
-    if not sequences:
-        raise InputError(f"{path}: no sequence has both gt/gt.txt and frames")
+    sequences = _teaching_videos(path)
     metadata = read_metadata(path)
     given = {
         each.name: "test" if each.name in test else metadata.get(each.name, {}).get("split")

@@ -75,6 +75,18 @@ class Sequence:
         self._check_frame_count(len(files))
         return files
 
+    def sources(self) -> list[Path]:
+        """Every file of the sequence."""
+        parts = (self.truth_file, self.detections_file, *self.path.glob("seqinfo.ini"))
+        return [file for file in (*parts, *(self.frame_files() or [self.pixels])) if file]
+
+    def playback_rate(self) -> float:
+        """Frames a second: from seqinfo.ini, or else the video, or else 25."""
+        from faunabench.data.video import video_frame_rate
+
+        video = self.pixels if self.pixels and self.pixels.is_file() else None
+        return self.frame_rate or (video and video_frame_rate(video)) or 25.0
+
     def truth(self) -> Boxes:
         """Every row of the truth, including those that do not count."""
         if self.truth_file is None:

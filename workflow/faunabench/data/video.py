@@ -1,8 +1,10 @@
 """Video files, through PyAV. Frames are (height, width, 3) uint8 in BGR order."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -16,12 +18,9 @@ def read_video(path: Path) -> Iterator[np.ndarray]:
     count = packets = 0
     reached = 0.0
     try:
-        with av.open(str(path.absolute())) as container:
-            if not container.streams.video:
-                raise InputError(f"{path}: holds no video")
-            stream = container.streams.video[0]
+        with _open(path) as stream:
             stream.thread_type = "AUTO"
-            for packet in container.demux(stream):
+            for packet in stream.container.demux(stream):
                 packets += packet.size > 0
                 if packet.is_corrupt:
                     raise InputError(f"{path}: damaged or cut off after frame {count}")
@@ -37,6 +36,19 @@ def read_video(path: Path) -> Iterator[np.ndarray]:
                 raise InputError(f"{path}: cut off after frame {count}")
     except av.FFmpegError as error:
         raise InputError(f"{path}: unreadable after frame {count}: {error.strerror}") from None
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[Any]:
+    """Yield the file's first video stream."""
+    try:
+        container = av.open(str(path.absolute()))
+    except av.FFmpegError as error:
+        raise InputError(f"{path}: not a readable video: {error.strerror}") from None
+    with container:
+        if not container.streams.video:
+            raise InputError(f"{path}: holds no video")
+        yield container.streams.video[0]
 
 
 def _ends_early(stream: av.VideoStream, packets: int, reached: float) -> bool:
@@ -55,8 +67,8 @@ def _ends_early(stream: av.VideoStream, packets: int, reached: float) -> bool:
 
 
 def video_frame_rate(path: Path) -> float | None:
-    with av.open(str(path.absolute())) as container:
-        rate = container.streams.video[0].average_rate
+    with _open(path) as stream:
+        rate = stream.average_rate
     return float(rate) if rate else None
 
 

@@ -20,19 +20,20 @@ def is_yolo(path: Path) -> bool:
     return (path / "data.yaml").is_file() or any(map(_label_file, list_images(path)))
 
 
+def yolo_sources(path: Path) -> list[Path]:
+    images = list(_image_splits(path))
+    return [
+        file
+        for file in (_index(path), *images, *map(_label_file, images))
+        if file and file.exists()
+    ]
+
+
 def read_yolo(path: Path) -> list[LabelledImage]:
-    """Read a folder or its `data.yaml`. Folder names give the splits where that file does not."""
-    index = path if path.is_file() else path / "data.yaml"
-    root = index.parent
-    if index.is_file():
-        splits = _listed_images(index)
-    else:
-        splits = {
-            image: split_named_in(str(image.parent.relative_to(root)))
-            for image in list_images(root)
-        }
+    """Read a folder or its `data.yaml`."""
+    root = _index(path).parent
     images, unlabelled = [], 0
-    for image, split in splits.items():
+    for image, split in _image_splits(path).items():
         width, height = image_size(image)
         labels = _label_file(image)
         unlabelled += labels is None
@@ -44,6 +45,19 @@ def read_yolo(path: Path) -> list[LabelledImage]:
     if unlabelled:
         log.info("%s: %d images have no label file, and count as empty", path, unlabelled)
     return images
+
+
+def _index(path: Path) -> Path:
+    return path if path.is_file() else path / "data.yaml"
+
+
+def _image_splits(path: Path) -> dict[Path, str | None]:
+    """Folder names give the splits where there is no `data.yaml`."""
+    if _index(path).is_file():
+        return _listed_images(_index(path))
+    return {
+        image: split_named_in(str(image.parent.relative_to(path))) for image in list_images(path)
+    }
 
 
 def _label_file(image: Path) -> Path | None:

@@ -1,0 +1,54 @@
+PYTHON ?= python3
+CORES ?= 2
+BIN := .venv/bin
+INSTALLED := .venv/installed
+SITE := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
+
+.PHONY: demo install lint format test test-long bench parity
+.DELETE_ON_ERROR:
+
+demo: $(INSTALLED)
+	$(BIN)/snakemake --cores $(CORES) demo
+	@echo "Open results/demo/report.html"
+
+install: $(INSTALLED)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+
+format: $(INSTALLED)
+	$(BIN)/ruff format .
+	$(BIN)/snakefmt Snakefile workflow/rules
+
+test: $(INSTALLED)
+	$(BIN)/pytest -m "not long"
+
+test-long: $(INSTALLED)
+	$(BIN)/pytest -m long --durations=10
+
+bench: $(INSTALLED) .venv-boxmot11
+	$(BIN)/python benchmarks/trackers.py
+	$(BIN)/python benchmarks/tuning.py
+	$(BIN)/python benchmarks/detection.py
+	$(BIN)/python benchmarks/codino.py
+
+parity: $(INSTALLED) .venv-boxmot11
+	$(BIN)/python benchmarks/parity.py
+
+# The pins are complete, and --no-deps keeps out the OpenCV that needs libGL.
+$(INSTALLED): envs/requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --no-deps -r envs/requirements.txt
+	$(BIN)/pip install --no-deps -e .
+	touch $@
+
+# boxmot 11.0.6 and NumPy 1. The rest, such as torch, is borrowed from .venv.
+.venv-boxmot11: envs/boxmot11.txt | $(INSTALLED)
+	$(PYTHON) -m venv --clear $@
+	$@/bin/pip install --no-deps -r $< || { rm -r $@; false; }
+	$(BIN)/python $(SITE) > "$$($@/bin/python $(SITE))/main.pth"
+	touch $@

@@ -1,0 +1,36 @@
+"""Noticing that a user's data changed.
+
+Snakemake reruns a job whose parameters differ. Unlike its check for newer inputs, a fingerprint
+also sees a file that was removed, or replaced by an older one.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from faunabench.data.datasets import dataset_sources
+from faunabench.data.sequences import Sequence
+from faunabench.tracking.digests import digest
+
+
+def of_files(files: Iterable[Path | None]) -> str:
+    states = [(str(file), file.stat()) for file in files if file]
+    return digest([(name, state.st_size, state.st_mtime_ns) for name, state in states])
+
+
+@cache
+def of_dataset(path: Path) -> str:
+    return of_files(dataset_sources(path))
+
+
+def of_sequences(sequences: list[Sequence], truth: bool = False, detections: bool = False) -> str:
+    """Of seqinfo.ini and the frames, and of the tables that are asked for."""
+    files: list[Path | None] = [ini for each in sequences for ini in each.path.glob("seqinfo.ini")]
+    files += [each.truth_file for each in sequences if truth]
+    files += [each.detections_file for each in sequences if detections]
+    return digest([_of_pixels(each) for each in sequences], of_files(files))
+
+
+@cache
+def _of_pixels(sequence: Sequence) -> str:
+    return of_files(sequence.frame_files() or [sequence.pixels])

@@ -1,0 +1,106 @@
+# Local, as compute nodes often have no network.
+rule fetch_embedder:
+    output:
+        STUDY + "/embedder.pt",
+    log:
+        STUDY + "/logs/fetch_embedder.log",
+    localrule: True
+    params:
+        **job_params(jobs.embedder),
+    shell:
+        faunabench("embedder {params.arguments:q} --output={output:q}")
+
+
+rule embed:
+    input:
+        job_inputs(jobs.embed),
+    output:
+        directory(STUDY + "/embeddings/{source}"),
+    log:
+        STUDY + "/logs/embed/{source}.log",
+    threads: 4
+    resources:
+        **on_device(),
+        runtime=growing(240),
+        mem_mb=growing(12000),
+    params:
+        **job_params(jobs.embed),
+    shell:
+        faunabench("embed {params.arguments:q} --output={output:q}")
+
+
+rule motion:
+    input:
+        job_inputs(jobs.motion),
+    output:
+        directory(STUDY + "/motion/{source}/{cue}"),
+    log:
+        STUDY + "/logs/motion/{source}/{cue}.log",
+    threads: 2
+    resources:
+        runtime=growing(240),
+    params:
+        **job_params(jobs.motion),
+    shell:
+        faunabench("motion {params.arguments:q} --output={output:q}")
+
+
+rule tune:
+    input:
+        job_inputs(jobs.tune),
+    output:
+        multiext(
+            STUDY + "/tuning/{source}/{tracker}/",
+            "best.yaml",
+            "trials.csv",
+            "progress.png",
+            "importance.png",
+        ),
+    log:
+        STUDY + "/logs/tune/{source}/{tracker}.log",
+    threads: 4
+    resources:
+        spread=lambda wildcards, threads: f"--workers={threads}",
+        runtime=growing(240),
+        mem_mb=growing(8000),
+    params:
+        **job_params(jobs.tune),
+        folder=folder_of,
+    shell:
+        faunabench(
+            "tune {params.arguments:q} {resources.spread} --output={params.folder:q}"
+        )
+
+
+rule track:
+    input:
+        job_inputs(jobs.track),
+    output:
+        directory(STUDY + "/tracks/{source}/{tracker}"),
+    log:
+        STUDY + "/logs/track/{source}/{tracker}.log",
+    resources:
+        runtime=growing(60),
+        mem_mb=growing(8000),
+    params:
+        **job_params(jobs.track),
+    shell:
+        faunabench("track {params.arguments:q} --output={output:q}")
+
+
+ARRAY_STUDIES = [
+    name for name, study in project.studies.items() if study.settings.trial_jobs
+]
+
+if ARRAY_STUDIES:
+
+    # submitit queues the trials, so this rule only waits for them.
+    use rule tune as tune_in_array with:
+        wildcard_constraints:
+            study="|".join(ARRAY_STUDIES),
+        localrule: True
+        threads: lambda wildcards: 1 if on_slurm() else 4
+        resources:
+            spread=trial_array,
+
+    ruleorder: tune_in_array > tune
