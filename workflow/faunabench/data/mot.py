@@ -1,6 +1,9 @@
 """MOTChallenge tables: frame, id, left, top, width, height, score, class."""
 
+import array
+import io
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +15,7 @@ from faunabench.data.boxes import Boxes
 
 MAX_FRAME = 50_000_000  # 19 days at 30 frames a second
 MAX_BYTES = 4 * 2**30
+_BLOCK_CHARACTERS, _BLOCK_ROWS = 2**19, 2**16  # held as text at a time
 
 COLUMNS = ("frame", "id", "left", "top", "width", "height", "score", "class")
 _DEFAULTS = {"id": -1.0, "score": 1.0, "class": -1.0}
@@ -39,61 +43,126 @@ def read_mot(path: Path) -> Boxes:
     """Read a table as people save it: any common delimiter, with or without a header."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES >> 30} GiB")
-    lines = read_text(path).splitlines()
-    layout = _find_layout(path, lines)
+    lines = (line for _, block in _blocks(path) for line in io.StringIO(block))
+    layout = _find_layout(path, (line.rstrip("\n") for line in lines))
     if layout is None:
         return Boxes.from_rows([], [])
 
-    numbers = [n for n in range(layout.start, len(lines)) if _holds_data(lines[n])]
-    rows = [lines[n] for n in numbers]
-    if layout.delimiter != ",":
-        rows = [row.replace(",", ".") for row in rows]
-    try:
-        table = _parse(rows, layout)
-    except ValueError:
-        row = _first_malformed(rows, layout)
-        raise InputError(f"{path}, line {numbers[row] + 1}: {_fault(rows[row], layout)}") from None
+    table = array.array("d")  # grows in place
+    for number, block in _blocks(path, layout.start):
+        rows = _parse_regular(block, layout)
+        if rows is None or _first_invalid(rows, layout):
+            rows = _parse_by_line(path, number, block, layout)
+        table.frombytes(rows.tobytes())
+    rows = np.frombuffer(table).reshape(-1, len(layout.columns))
 
-    column = _DEFAULTS | dict(zip(layout.columns, table.T, strict=True))
-    frames, ids = np.asarray(column["frame"]), np.asarray(column["id"])
-    xywh = np.column_stack([column[name] for name in COLUMNS[2:6]])
-    with np.errstate(invalid="ignore"):
-        faults = {
-            "a value is NaN or infinite": ~np.isfinite(table).all(axis=1),
-            "the frame is not a whole number from 0": (frames < 0) | (frames != frames.round()),
-            f"the frame is past the limit of {MAX_FRAME:,}": frames > MAX_FRAME,
-            "the id is not a whole number": (ids != ids.round()) | (np.abs(ids) > 2**53),
-            "width or height is negative; points need a size": (xywh[:, 2:] < 0).any(axis=1),
-        }
-    for cause, bad in faults.items():
-        if bad.any():
-            raise InputError(f"{path}, line {numbers[bad.argmax()] + 1}: {cause}")
-    if len(xywh) > 1 and 0 < np.abs(xywh).max() <= 1:
+    column = _DEFAULTS | dict(zip(layout.columns, rows.T, strict=True))
+    left = list(layout.columns).index("left")
+    frames, xywh = np.asarray(column["frame"]), rows[:, left : left + 4]
+    if len(xywh) > 1 and 0 < max(xywh.max(), -xywh.min()) <= 1:
         raise InputError(f"{path}: the boxes are fractions of the image; give them in pixels")
     first_frame = int(min(frames.min(), 1))
     return Boxes.from_rows(
-        frames, xywh, ids, column["score"], column["class"], first_frame=first_frame
+        frames, xywh, column["id"], column["score"], column["class"], first_frame=first_frame
     )
 
 
 def write_mot(path: Path, boxes: Boxes) -> None:
     """Write boxes to a hundredth of a pixel, with -1 in the last three columns."""
-    import pyarrow
     import pyarrow.csv
 
-    unused = np.full(len(boxes), -1)
-    columns = [boxes.frames, boxes.ids, *boxes.xywh.round(2).T, boxes.scores.round(5)]
-    arrays = [  # from_buffers, because pyarrow.array would import pandas
-        pyarrow.Array.from_buffers(
-            pyarrow.from_numpy_dtype(values.dtype),
-            len(values),
-            [None, pyarrow.py_buffer(np.ascontiguousarray(values))],
+    frames, options = boxes.frames, pyarrow.csv.WriteOptions(include_header=False)
+    with staged_file(path) as scratch, scratch.open("wb") as file:
+        for start in range(0, len(boxes), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            xywh, scores = boxes.xywh[rows].round(2), boxes.scores[rows].round(5)
+            unused = np.full(len(scores), -1)
+            arrays = [  # from_buffers, because pyarrow.array would import pandas
+                pyarrow.Array.from_buffers(
+                    pyarrow.from_numpy_dtype(values.dtype),
+                    len(values),
+                    [None, pyarrow.py_buffer(np.ascontiguousarray(values))],
+                )
+                for values in [frames[rows], boxes.ids[rows], *xywh.T, scores, *[unused] * 3]
+            ]
+            table = pyarrow.Table.from_arrays(arrays, names=[*COLUMNS, "y", "z"])
+            pyarrow.csv.write_csv(table, file, options)
+
+
+def _blocks(path: Path, start: int = 0) -> Iterator[tuple[int, str]]:
+    """Yield runs of whole lines from line `start` on, each with the index of its first line."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            for _ in range(start):
+                file.readline()
+            while block := file.read(_BLOCK_CHARACTERS) + file.readline():
+                yield start, block
+                start += block.count("\n")
+    except UnicodeDecodeError:
+        read_text(path)  # says where
+        raise
+
+
+def _parse_regular(block: str, layout: _Layout) -> np.ndarray | None:
+    """Several times faster than `_parse_by_line`, but only for rows of plain numbers, all alike."""
+    import pyarrow.csv
+
+    names = [f"f{position}" for position in layout.columns.values()]
+    if layout.delimiter is None or "#" in block:
+        return None
+    try:
+        table = pyarrow.csv.read_csv(
+            pyarrow.py_buffer(block.encode()),
+            pyarrow.csv.ReadOptions(use_threads=False, autogenerate_column_names=True),
+            pyarrow.csv.ParseOptions(delimiter=layout.delimiter, quote_char=False),
+            pyarrow.csv.ConvertOptions(
+                include_columns=names,
+                column_types=dict.fromkeys(names, pyarrow.float64()),
+                null_values=[],
+            ),
         )
-        for values in [*columns, unused, unused, unused]
-    ]
-    table = pyarrow.Table.from_arrays(arrays, names=[*COLUMNS, "y", "z"])
-    with staged_file(path) as scratch:
-        pyarrow.csv.write_csv(table, scratch, pyarrow.csv.WriteOptions(include_header=False))
+    except (pyarrow.ArrowInvalid, pyarrow.ArrowKeyError):
+        return None
+    return np.concatenate([np.asarray(batch.to_tensor()) for batch in table.to_batches()])
+
+
+def _parse_by_line(path: Path, first_line: int, block: str, layout: _Layout) -> np.ndarray:
+    """Pass over blank rows and comments, accept decimal commas, and name a faulty line."""
+    lines = block.split("\n")
+    numbers = [number for number, line in enumerate(lines) if _holds_data(line)]
+    if not numbers:
+        return np.empty(0)
+    rows = [lines[number] for number in numbers]
+    if layout.delimiter != ",":
+        rows = [row.replace(",", ".") for row in rows]
+    try:
+        table = _parse(rows, layout)
+        fault = _first_invalid(table, layout)
+    except ValueError:
+        row = _first_malformed(rows, layout)
+        fault = row, _fault(rows[row], layout)
+    if fault:
+        raise InputError(f"{path}, line {first_line + numbers[fault[0]] + 1}: {fault[1]}")
+    return table
+
+
+def _first_invalid(table: np.ndarray, layout: _Layout) -> tuple[int, str] | None:
+    """A row whose numbers make no sense, and why."""
+    column = _DEFAULTS | dict(zip(layout.columns, table.T, strict=True))
+    frames, ids = np.asarray(column["frame"]), np.asarray(column["id"])
+    sides = np.minimum(column["width"], column["height"])
+    with np.errstate(invalid="ignore"):
+        faults = {
+            "a value is NaN or infinite": ~np.isfinite(table),
+            "the frame is not a whole number from 0": (frames < 0) | (frames != frames.round()),
+            f"the frame is past the limit of {MAX_FRAME:,}": frames > MAX_FRAME,
+            "the id is not a whole number": (ids != ids.round()) | (np.abs(ids) > 2**53),
+            "width or height is negative; points need a size": sides < 0,
+        }
+    for cause, bad in faults.items():
+        if bad.any():
+            return int(bad.nonzero()[0][0]), cause
+    return None
 
 
 def _holds_data(line: str) -> bool:
@@ -112,7 +181,7 @@ def _delimiter(line: str) -> str | None:
     return "," if "," in line and not decimal_commas else None
 
 
-def _find_layout(path: Path, lines: list[str]) -> _Layout | None:
+def _find_layout(path: Path, lines: Iterable[str]) -> _Layout | None:
     """Pass over titles and a header to the first row of numbers. None if there are no rows."""
     columns: dict[str, int] = {}
     text_line = None
