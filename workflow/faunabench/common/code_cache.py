@@ -10,9 +10,10 @@ import hashlib
 import os
 import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
@@ -28,10 +29,11 @@ from faunabench.common.files import staged_file
 
 
 class CodeCache(NullCache):
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], sources: Mapping[str, bytes]) -> None:
+        """`sources` has the text of each module that the function might depend on."""
         source = Path(function.__code__.co_filename)
         self._name = f"{function.__module__}.{function.__name__}"
-        self._sources = _sources_digest(function.__module__)
+        self._sources = _sources_digest(function.__module__, sources)
         if chosen := os.environ.get("NUMBA_CACHE_DIR"):
             self._folders = [Path(chosen)]
         else:
@@ -69,28 +71,26 @@ class CodeCache(NullCache):
         return hashlib.sha256(self._sources + code).digest()
 
 
-def _sources_digest(module: str) -> bytes:
-    """Hash a module and whatever it imports, at any remove, from its own package or from ours."""
-    packages = {module.partition(".")[0], __name__.partition(".")[0]}
-    digests = {__name__: _read(__file__)[0]}
+def _sources_digest(module: str, sources: Mapping[str, bytes]) -> bytes:
+    """Hash a module and those among `sources` that it imports, at any remove."""
+    texts = {__name__: Path(__file__).read_bytes()}
     waiting = [module]
     while waiting:
         name = waiting.pop()
-        path = getattr(sys.modules.get(name), "__file__", None)
-        if path and name not in digests and name.partition(".")[0] in packages:
-            digests[name], imports = _read(path)
-            waiting += imports
-    return hashlib.sha256(b"".join(sorted(digests.values()))).digest()
+        if name in sources and name not in texts:
+            texts[name] = sources[name]
+            waiting += _imports(sources[name], sys.modules[name].__package__)
+    return hashlib.sha256(b"\0".join(texts[name] for name in sorted(texts))).digest()
 
 
 @cache
-def _read(path: str) -> tuple[bytes, list[str]]:
-    """A source file's hash, and the names that its top level imports, which may be modules."""
-    text = Path(path).read_bytes()
+def _imports(text: bytes, package: str | None) -> list[str]:
+    """The names that a module's top level imports, some of which are modules."""
     names = []
     for node in ast.parse(text).body:
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            names += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
-    return hashlib.sha256(text).digest(), names
+            origin = resolve_name("." * node.level + (node.module or ""), package)
+            names += [origin, *(f"{origin}.{alias.name}" for alias in node.names)]
+    return names

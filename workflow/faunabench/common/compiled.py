@@ -5,15 +5,18 @@ disk. `part` marks a function that they call. Kernels and parts cannot allocate 
 need no reference counts, which makes them faster both to compile and to run.
 """
 
+import sys
 import threading
 from collections.abc import Callable
 from functools import update_wrapper
+from pathlib import Path
 from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _unregistered: list[tuple[Callable[..., Any], dict[str, Any]]] = []
+_sources: dict[str, bytes] = {}  # by module name, as they were when imported
 _lock = threading.Lock()
 
 
@@ -23,6 +26,7 @@ class _Entry:
         self._function = function
         self._allocates = allocates
         self._dispatcher: Any = None
+        _note_sources(function.__module__)
 
     def __call__(self, *arguments: Any) -> Any:
         return (self._dispatcher or self._build())(*arguments)
@@ -45,9 +49,18 @@ class _Entry:
             if self._dispatcher is None:
                 jit: Any = numba.njit
                 dispatcher = jit(nogil=True, _nrt=self._allocates, **_OPTIONS)(self._function)
-                dispatcher._cache = CodeCache(self._function)
+                dispatcher._cache = CodeCache(self._function, _sources)
                 self._dispatcher = dispatcher
         return self._dispatcher
+
+
+def _note_sources(module: str) -> None:
+    """Read now what is loaded of this package and of ours: by the first call it may be edited."""
+    packages = {module.partition(".")[0], __name__.partition(".")[0]}
+    for name, loaded in list(sys.modules.items()):
+        if name.partition(".")[0] in packages and name not in _sources:
+            path = getattr(loaded, "__file__", None)
+            _sources[name] = Path(path).read_bytes() if path else b""
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
