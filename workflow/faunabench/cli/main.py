@@ -44,7 +44,7 @@ def main(argv: list[str] | None = None) -> int:
     args = parser.parse_args(argv)
 
     log = logging.getLogger("faunabench")
-    log.handlers = [logging.StreamHandler()]
+    log.addHandler(handler := logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
@@ -57,4 +57,6 @@ def main(argv: list[str] | None = None) -> int:
             "faunabench: %s", f"{error.filename}: {error.strerror}" if error.filename else error
         )
         return 2
+    finally:
+        log.removeHandler(handler)
     return 0

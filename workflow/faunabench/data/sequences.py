@@ -78,7 +78,11 @@ class Sequence:
     def sources(self) -> list[Path]:
         """Every file of the sequence."""
         parts = (self.truth_file, self.detections_file, *self.path.glob("seqinfo.ini"))
-        return [file for file in (*parts, *(self.frame_files() or [self.pixels])) if file]
+        return [file for file in parts if file] + self.pixel_files()
+
+    def pixel_files(self) -> list[Path]:
+        """The images or the video, if any."""
+        return self.frame_files() or ([self.pixels] if self.pixels else [])
 
     def playback_rate(self) -> float:
         """Frames a second: from seqinfo.ini, or else the video, or else 25."""

@@ -19,7 +19,7 @@ def read_video(path: Path) -> Iterator[np.ndarray]:
     reached = 0.0
     try:
         with _open(path) as stream:
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             for packet in stream.container.demux(stream):
                 packets += packet.size > 0
                 if packet.is_corrupt:
@@ -77,11 +77,12 @@ def write_video(path: Path, frames: Iterable[np.ndarray], frame_rate: float) -> 
     with staged_file(path) as scratch, av.open(str(scratch.absolute()), "w") as container:
         rate = Fraction(frame_rate).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, options={"crf": "22", "preset": "veryfast"})
-        stream.pix_fmt = "yuv420p"
-        stream.thread_count = 1  # x264's output depends on the number of threads
+        codec = stream.codec_context
+        codec.pix_fmt = "yuv420p"
+        codec.thread_count = 1  # x264's output depends on the number of threads
         for index, pixels in enumerate(frames):
             if index == 0:
-                stream.height, stream.width = (side // 2 * 2 for side in pixels.shape[:2])
-            even = np.ascontiguousarray(pixels[: stream.height, : stream.width])
+                codec.height, codec.width = (side // 2 * 2 for side in pixels.shape[:2])
+            even = np.ascontiguousarray(pixels[: codec.height, : codec.width])
             container.mux(stream.encode(av.VideoFrame.from_ndarray(even, format="bgr24")))
         container.mux(stream.encode())

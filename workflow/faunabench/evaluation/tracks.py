@@ -38,7 +38,7 @@ def score_sequences(pairs: Mapping[str, tuple[Boxes, Boxes]]) -> dict[str, Any]:
 
 def _metric_input(truth: Boxes, tracks: Boxes) -> dict[str, Any]:
     """What TrackEval's datasets hand to its metrics, less the frames that are wholly empty."""
-    frames = np.flatnonzero(np.diff(truth.offsets) + np.diff(tracks.offsets))
+    frames = np.flatnonzero(np.diff(truth.offsets) + np.diff(tracks.offsets)).tolist()
     data: dict[str, Any] = {"num_timesteps": len(frames)}
     for side, boxes in (("gt", truth), ("tracker", tracks)):
         identities, ids = np.unique(boxes.ids, return_inverse=True)

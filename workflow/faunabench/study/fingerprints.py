@@ -33,4 +33,4 @@ def of_sequences(sequences: list[Sequence], truth: bool = False, detections: boo
 
 @cache
 def _of_pixels(sequence: Sequence) -> str:
-    return of_files(sequence.frame_files() or [sequence.pixels])
+    return of_files(sequence.pixel_files())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from faunabench.common.errors import InputError, unknown
+from faunabench.common.errors import unknown
 from faunabench.detection.catalog import check_geometry, declaration, make_recipe
 from faunabench.study.config import ConfigError, at
 from faunabench.tracking.catalog import find_tracker
@@ -49,7 +49,7 @@ class StudySettings:
     @classmethod
     def parse(cls, name: str, entry: Mapping[str, Any]) -> Self:
         """`entry` has passed the schema."""
-        values = dict(entry, geometry=Geometry(**entry.get("geometry", {})))
+        values: dict[str, Any] = dict(entry, geometry=Geometry(**entry.get("geometry", {})))
         values |= {
             key: Path(entry[key]).expanduser() for key in ("images", "sequences") if key in entry
         }
@@ -107,7 +107,5 @@ class StudySettings:
                 self.wants(tracker)
         for name in self.parameters:
             if name not in self.detectors + self.trackers:
-                cause: InputError = unknown(
-                    "method of this study", name, self.detectors + self.trackers
-                )
+                cause = unknown("method of this study", name, self.detectors + self.trackers)
                 raise ConfigError([*here, "parameters", name], cause)

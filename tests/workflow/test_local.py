@@ -1,0 +1,83 @@
+"""Whole studies through `snakemake --cores 2`."""
+
+import json
+import os
+import re
+
+import pytest
+
+from faunabench.data.simulate import simulate
+from faunabench.data.video import read_video
+
+NOTHING = "Nothing to be done"
+
+
+def jobs(output):
+    """How many jobs of each rule were planned."""
+    counts = re.search(r"Job stats:\n.*\n-.*\n((?:\S+ +\d+\n)+)", output)[1]
+    return {rule: int(count) for rule, count in map(str.split, counts.splitlines())}
+
+
+def test_a_config_error_comes_before_any_job(copy):
+    copy.configure(sequences="nowhere", trackers=["bytetrack"])
+    output = copy.snakemake("--cores", "2", fails=True)
+    message = "my.yaml, line 5: studies.barn.sequences: nowhere: no such file or folder"
+    assert output.splitlines()[-1].endswith(message)
+    assert "Traceback" not in output and not copy.results.exists()
+
+
+def test_init_overwrites_nothing(copy, cli):
+    assert "Snakefile: exists already" in cli("init", copy.folder, fails=True)
+
+
+def test_awkward_names_and_reruns(copy, cli):
+    videos = copy.folder / "my videos"
+    simulate(videos, videos=2, frames=20, animals=4, seed=0)
+    name = "-pen 'a' $(touch oops) {x}"
+    truth = (videos / "simulated-1").rename(videos / name) / "gt/gt.txt"
+    study = {"sequences": "my videos", "trackers": ["bytetrack", "cbiou"], "oracle": True}
+    copy.configure(**study)
+    copy.snakemake("--cores", "2")
+
+    tracks = copy.results / "tracks/oracle/cbiou"
+    assert (tracks / f"{name}.txt").exists() and not (copy.folder / "oops").exists()
+    by_hand = json.loads(cli("evaluate", videos, tracks, "--json"))["combined"]
+    assert float(copy.table("trackers")[1]["HOTA"]) == by_hand["HOTA"]
+    assert "-m faunabench track" in (copy.results / "logs/track/oracle/cbiou.log").read_text()
+    assert NOTHING in copy.snakemake("--cores", "2")
+
+    copy.configure(**study, parameters={"cbiou": {"max_age": 3}})
+    assert jobs(copy.snakemake("--dry-run"))["track"] == 1
+
+    copy.configure(**study)
+    truth.write_text(truth.read_text() + "21,1,10,oops,5,5,1,-1\n")
+    os.utime(truth, (0, 0))  # as when an older copy is put back
+    assert "gt.txt, line " in copy.snakemake("--cores", "2", fails=True)
+
+
+def test_the_dag_fetches_on_the_login_node_and_caches_cues(copy):
+    copy.configure(
+        simulate={"videos": 6, "frames": 9, "animals": 3},
+        detectors=["yolov8-s", "yolox-s"],
+        trackers=["botsort", "deepocsort"],
+        tune=True,
+    )
+    planned = jobs(copy.snakemake("--dry-run"))
+    assert planned["fetch_starting_point"] == planned["embed"] == planned["train"] == 2
+    assert planned["tune"] == planned["track"] == 4
+    assert planned["detect_sequence"] == 2 * (2 + 1)  # two scored videos, and one to tune on
+
+
+@pytest.mark.long
+def test_demo(copy):
+    copy.snakemake("--cores", "2")
+    copy.results = copy.folder / "results/demo"
+    detected = [row for row in copy.table("trackers") if row["detections"] == "yolov8-tiny"]
+    scores = [float(row["HOTA"]) for row in detected]
+    assert max(scores) > 50 and max(scores) - min(scores) > 1
+    assert {row["data"] for row in copy.table("trackers") + copy.table("detectors")} == {
+        "simulated"
+    }
+    assert {row["notes"] for row in detected} == {""}
+    assert len(list(read_video(copy.results / "clip.mp4"))) == 200
+    assert "Simulated data" in (copy.results / "report.html").read_text()
