@@ -17,6 +17,7 @@ from faunabench.tracking.cues.names import MOTIONS
 
 PAN = 20  # pixels a frame, rightwards
 LENGTH = 12
+OWN = ("sof", "sof-static", "ecc")
 
 
 def floor(width, height=480):
@@ -67,11 +68,11 @@ def osnet(tmp_path_factory):
 
 
 def run_record(cli, pen, *options):
-    cli("track", pen, "--tracker", "boxmot:botsort", "-o", pen.parent / "tracks", *options)
+    cli("track", pen, "--tracker", "botsort", "-o", pen.parent / "tracks", *options)
     return json.loads((pen.parent / "tracks/run.json").read_text())["sequences"]["pen"]
 
 
-@pytest.mark.parametrize("method", MOTIONS)
+@pytest.mark.parametrize("method", [*OWN, "boxmot-sof", "boxmot-ecc"])
 def test_motion_recovers_a_pan(method):
     warps = estimate_motion(panned(floor(1200), 6), nothing(6), MOTIONS[method])
     assert (warps[0] == np.eye(2, 3)).all()
@@ -87,7 +88,7 @@ def test_blank_frames_give_a_still_camera(method):
 def test_only_static_corners_are_lost_for_good_after_a_blackout():
     frames = panned(floor(1200), 6)
     frames[2] = np.zeros_like(frames[2])
-    shifts = {name: estimate_motion(frames, nothing(6), MOTIONS[name])[5, 0, 2] for name in MOTIONS}
+    shifts = {name: estimate_motion(frames, nothing(6), MOTIONS[name])[5, 0, 2] for name in OWN}
     assert shifts == pytest.approx({"sof": -PAN, "ecc": -PAN, "sof-static": 0}, abs=2)
 
 
@@ -189,20 +190,53 @@ def test_an_unknown_model_is_named(cli, tmp_path):
         ("pen/det/det.txt", b",400,100,", b",401,100,", "made for other detections"),
         ("cues/pen.sof.json", b'"version": 1', b'"version": 9', "version 9 is unknown"),
         ("cues/pen.sof.npy", bytes(8), b"", "not a whole array"),
+        ("cues/pen.sof.npy", np.float64(1).tobytes(), np.float64(2).tobytes(), "is not the array"),
+        ("pen/img1/000007.png", b"IDAT", b"TADI", "made from other frames"),
     ],
 )
 def test_a_cache_that_does_not_fit_is_refused(cli, pen, tmp_path, file, old, new, cause):
     cli("motion", pen, "-o", tmp_path / "cues")
     (tmp_path / file).write_bytes((tmp_path / file).read_bytes().replace(old, new))
-    options = "--set", "use_embeddings=false", "--motion", tmp_path / "cues", "-o", tmp_path / "out"
-    assert cause in cli("track", pen, "--tracker", "boxmot:botsort", *options, fails=True)
+    options = "--set", "with_reid=false", "--motion", tmp_path / "cues", "-o", tmp_path / "out"
+    assert cause in cli("track", pen, "--tracker", "botsort", *options, fails=True)
 
 
 def test_a_cache_of_another_estimator_is_not_taken(cli, pen, tmp_path):
     cli("motion", pen, "--method", "ecc", "-o", tmp_path)
-    options = "--set", "use_embeddings=false", "--motion", tmp_path, "-o", tmp_path / "out"
-    line = cli("track", pen, "--tracker", "boxmot:botsort", *options, fails=True)
+    options = "--set", "with_reid=false", "--motion", tmp_path, "-o", tmp_path / "out"
+    line = cli("track", pen, "--tracker", "botsort", *options, fails=True)
     assert "`faunabench motion --method sof` writes it" in line
+
+
+def test_a_cache_with_another_mask_is_not_taken(cli, pen, tmp_path):
+    cli("motion", pen, "--method", "sof-static", "-o", tmp_path)
+    options = "--set", "with_reid=false", "--motion", tmp_path, "-o", tmp_path / "out"
+    command = "track", pen, "--tracker", "botsort", "--preset", "pigbench", *options
+    advice = cli(*command, fails=True).split("`")[1].split()
+    assert advice[2:] == ["--method", "sof-static", "--mask-above", "0.1"]
+    cli(*advice[1:], pen, "-o", tmp_path)
+    cli(*command)
+
+
+def test_a_tuned_tracker_keeps_the_motion_that_it_was_tuned_with(cli, pen, tmp_path):
+    """The mask follows a threshold, which a search moves."""
+    cli("motion", pen, "--method", "boxmot-sof", "--mask-above", 0.5, "-o", tmp_path)
+    (pen / "gt").mkdir()
+    rows = (pen / "det/det.txt").read_text().splitlines()
+    truth = [row.replace(",-1,", f",{k % 2},") for k, row in enumerate(rows)]
+    (pen / "gt/gt.txt").write_text("\n".join(truth))
+    options = (
+        "--tracker",
+        "boxmot:deepocsort",
+        "--set",
+        "use_embeddings=false",
+        "--motion",
+        tmp_path,
+    )
+    cli("tune", pen, *options, "--trials", 1, "-o", tmp_path / "tuned")
+    moved = "--set", "det_thresh=0.4", "-o", tmp_path / "out"
+    assert "--mask-above 0.4" in cli("track", pen, *options, *moved, fails=True)
+    cli("track", pen, *options, *moved, "--params", tmp_path / "tuned/best.yaml")
 
 
 def test_missing_frames_are_an_error(cli, pen, tmp_path):

@@ -8,14 +8,9 @@ import numpy as np
 import pytest
 import yaml
 
-from faunabench.common.errors import InputError
-from faunabench.data.boxes import Boxes
 from faunabench.data.mot import read_mot
-from faunabench.tracking.catalog import find_tracker, tracker_names
-from faunabench.tracking.method import Cues
+from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.settings import choose_settings
-
-BOXMOT = [name for name in tracker_names() if name.startswith("boxmot:") and "sam2" not in name]
 
 
 def write_walkers(folder, first_frame=1):
@@ -60,52 +55,6 @@ def test_a_misspelt_tracker_gets_a_suggestion(track):
     assert "did you mean 'boxmot:botsort'" in track("boxmot:botsrt", fails=True)
 
 
-def test_a_tracker_of_masks_is_refused():
-    with pytest.raises(InputError, match="needs a mask"):
-        find_tracker("boxmot:sam2mot")
-
-
-@pytest.mark.parametrize("name", BOXMOT)
-def test_boxmot_defaults_are_boxmots_own(name):
-    from boxmot.trackers.config import load_tracker_defaults
-
-    values = choose_settings(find_tracker(name)).values
-    assert len(values) >= 5
-    assert values.items() <= load_tracker_defaults(name.removeprefix("boxmot:")).items()
-
-
-@pytest.mark.parametrize("name", BOXMOT)
-def test_boxmot_trackers_follow_animals_through_a_replayed_camera_jump(name):
-    """It starts with empty frames, and has a box without area and a score above 1."""
-    method = find_tracker(name)
-    values = choose_settings(method).values
-    jump = 300 if method.wants(values).motion else 0
-    rows = [(t, a, 50 + jump * (t >= 20), 200 * a, 40, 60) for t in range(3, 30) for a in (0, 1)]
-    rows = np.array(sorted([*rows, (10, 2, 500, 500, 0, 0)]))
-    detections = Boxes.from_rows(rows[:, 0], rows[:, 2:], scores=1.2, first_frame=0)
-    warps = np.tile(np.eye(2, 3), (30, 1, 1))
-    warps[20, 0, 2] = jump
-    tracks = method.run(detections, Cues(np.eye(3, dtype="f4")[rows[:, 1]], warps), values)
-    assert tracks.ids.min() >= 1
-    assert len(set(tracks.ids)) == 2
-    assert sorted(tracks.xywh[tracks.rows(20), 1].round()) == [0, 200]
-    assert tracks.xywh[tracks.rows(20), 0] == pytest.approx(50 + jump, abs=2)
-
-
-def test_the_adapter_gives_what_boxmot_gives_when_called_directly(shared):
-    from boxmot.trackers.factory import create_tracker
-    from boxmot.trackers.specs import TrackerSpec
-
-    boxes = read_mot(shared / "data/dancetrack/dancetrack0043/det/det.txt")
-    method = find_tracker("boxmot:bytetrack")
-    ours = method.run(boxes, Cues(), choose_settings(method).values)
-    peer = create_tracker(TrackerSpec("bytetrack"))
-    table = np.column_stack([boxes.xyxy, boxes.scores, np.zeros(len(boxes))]).astype("f4")
-    theirs = np.concatenate([peer.update(table[boxes.rows(t)]) for t in range(boxes.n_frames)])
-    np.testing.assert_allclose(ours.xyxy, theirs[:, :4], atol=1e-3)
-    assert len(set(ours.ids - theirs[:, 4])) == 1
-
-
 def test_doing_without_pixels_is_recorded(track, tmp_path):
     run = track("boxmot:botsort")
     record = run["sequences"]["pen"]
@@ -132,6 +81,14 @@ def test_output_counts_frames_as_the_input_does(track, tmp_path):
         rows = np.loadtxt(tmp_path / f"out/{name}.txt", delimiter=",")
         assert (rows[0, 0], rows[-1, 0]) == (first, first + 19)
         assert (rows[:, 7:] == -1).all()
+
+
+def test_tracks_left_by_another_run_keep_their_record(track, tmp_path):
+    write_walkers(tmp_path / "in/yard")
+    track("boxmot:bytetrack", "--only", "pen")
+    records = track("boxmot:ocsort", "--only", "yard")["sequences"]
+    assert records["pen"]["tracker"] == "boxmot:bytetrack"
+    assert "tracker" not in records["yard"]
 
 
 def test_one_bad_sequence_leaves_no_output(track, tmp_path):

@@ -8,12 +8,14 @@ from faunabench.data.mot import read_mot
 from faunabench.data.sequences import find_sequences
 from faunabench.evaluation.pairing import pair
 from faunabench.evaluation.tracks import score_sequences
-from faunabench.tuning.hota import pooled_hota
+from faunabench.tuning.hota import pooled_hota, renumbered
 
 
 def assert_equals_trackeval(pairs):
     expected = score_sequences({str(k): both for k, both in enumerate(pairs)})["combined"]["HOTA"]
-    assert pooled_hota(pairs) == pytest.approx(expected, abs=1e-9, rel=0)
+    ours = pooled_hota(tuple(map(renumbered, both)) for both in pairs)
+    assert ours == pytest.approx(expected, abs=1e-9, rel=0)
+    return ours
 
 
 def crowd(rng, identities, presence):
@@ -33,7 +35,7 @@ def test_a_track_that_breaks_halfway():
 @pytest.mark.parametrize("seed", range(20))
 def test_crowds_with_ties_and_empty_frames(seed):
     rng = np.random.default_rng(seed)
-    sizes = rng.integers(1, 8, (2, 2))
+    sizes = rng.integers(1, 16, (2, 2))
     assert_equals_trackeval([(crowd(rng, n, 0.7), crowd(rng, m, 0.5)) for n, m in sizes])
 
 
@@ -56,5 +58,4 @@ def test_real_tracks(shared, name, tracker, known):
         )
         for sequence in find_sequences(folder)
     ]
-    assert pooled_hota(pairs) == pytest.approx(known, abs=5e-4)
-    assert_equals_trackeval(pairs)
+    assert assert_equals_trackeval(pairs) == pytest.approx(known, abs=5e-4)

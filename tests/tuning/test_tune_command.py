@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import yaml
 
+from faunabench.common.errors import InputError
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.settings import choose_settings
 from faunabench.tuning.objective import Objective
@@ -127,6 +128,8 @@ def test_what_was_tuned_on_is_recognised_by_content(cli, tune, herds, tmp_path):
     shutil.copytree(herds / "a", herds / "unlabelled", ignore=shutil.ignore_patterns("gt"))
     (herds / "a").rename(herds / "renamed")
     (herds / "b").rename(herds / "a")
+    truth = herds / "renamed/gt/gt.txt"  # shortened, and one label corrected
+    truth.write_text("\n".join(truth.read_text().splitlines()[:800]).replace("50.00", "51.00", 1))
 
     def marked(*options):
         params = "--params", tmp_path / "out/best.yaml"
@@ -135,6 +138,7 @@ def test_what_was_tuned_on_is_recognised_by_content(cli, tune, herds, tmp_path):
         return {name for name, record in records.items() if record["tuned_on"]}
 
     assert marked() == {"renamed", "unlabelled"}
+    shutil.rmtree(tmp_path / "tracks")
     assert marked("--oracle", "--only", "a", "--only", "renamed") == {"renamed"}
 
 
@@ -151,6 +155,28 @@ def test_the_space_holds_the_start_and_leaves_the_cues_alone():
     assert not {"use_cmc", "cmc_method", "use_embeddings", "track_buffer"} & set(space)
     assert "appearance_thresh" in space
     assert "appearance_thresh" not in search_space(start, fixed=[], has_embeddings=False)
+
+
+def test_a_tracker_that_fails_at_the_start_ends_the_search(cli, herds, tmp_path):
+    """With these, OccluBoost raises scores above 1 and then refuses its own output."""
+    failing = "--set", "use_sb=false", "--set", "use_vt=false", "--oracle", "--trials", 1
+    command = "tune", herds, "--only", "a", "--tracker", "boxmot:occluboost", "-o", tmp_path / "out"
+    assert "at the starting values, boxmot:occluboost failed" in cli(*command, *failing, fails=True)
+
+
+def test_values_that_make_a_tracker_fail_do_not_end_the_search(tune, monkeypatch):
+    call = Objective.__call__
+
+    def fragile(objective, values):
+        if values["track_buffer"] > 30:
+            raise InputError("it failed")
+        return call(objective, values)
+
+    monkeypatch.setattr(Objective, "__call__", fragile)
+    trials = tune("out", 30)
+    unscored = [not trial["HOTA_on_tuning_data"] for trial in trials]
+    assert unscored == [int(trial["track_buffer"]) > 30 for trial in trials]
+    assert any(unscored)
 
 
 def test_boxmots_trackers_can_be_tuned(tune):

@@ -1,7 +1,8 @@
 """faunabench motion: cache the camera's motion."""
 
 import logging
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import suppress
 from dataclasses import replace
 
 from faunabench.cli.tracking_options import add_sequences, sequences_with_frames
@@ -16,11 +17,18 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--method", choices=MOTIONS, default="sof", help="default: %(default)s")
     parser.add_argument(
         "--mask-above",
-        type=float,
+        type=_score,
         default=0.0,
         metavar="SCORE",
-        help="sof keeps its corners off the detections that score above this; default: 0",
+        help="ignore only the detections that score above this; default: ignore them all",
     )
+
+
+def _score(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise ArgumentTypeError(f"'{text}' is not a number from 0 to 1")
 
 
 def run(args: Namespace) -> None:

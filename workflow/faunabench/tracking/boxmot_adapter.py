@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -14,6 +15,7 @@ from faunabench.common.errors import InputError
 from faunabench.common.files import read_yaml
 from faunabench.common.parameters import Parameter
 from faunabench.data.boxes import Boxes, to_xywh
+from faunabench.tracking.cues.names import BOXMOT, BOXMOT_ESTIMATORS
 from faunabench.tracking.method import Cues, Method, Motion, Values, Wants
 
 PREFIX = "boxmot:"
@@ -39,6 +41,8 @@ def declare(name: str) -> Method:
         for key, entry in _flatten(entries)
         if not key.startswith(UNUSED_PARAMETERS)
     }
+    if method := parameters.get("cmc_method"):
+        parameters["cmc_method"] = replace(method, choices=BOXMOT_ESTIMATORS)
     appearance = _flatten(entries.get("use_embeddings", {}).get("activates", {}))
     return Method(
         name,
@@ -78,8 +82,17 @@ def _wants(tracker: str, values: Values) -> Wants:
     return Wants(
         appearance=values.get("use_embeddings", required),
         requires_appearance=required,
-        motion=Motion(estimator) if moving else None,
+        motion=Motion(f"{BOXMOT}{estimator}", mask_above=_mask(tracker, values))
+        if moving
+        else None,
     )
+
+
+def _mask(tracker: str, values: Values) -> float:
+    """The score above which a tracker shows its estimator a detection. Most show it all."""
+    if tracker == "strongsort":  # it keeps a score that equals its threshold
+        return max(0.0, round(values["min_conf"] - 1e-6, 7))
+    return values["det_thresh"] if tracker == "deepocsort" else 0.0
 
 
 class _ReplayedMotion:
@@ -95,7 +108,8 @@ def _run(name: str, detections: Boxes, cues: Cues, values: Values) -> Boxes:
     import torch
     from boxmot import structures
 
-    tracker = _create(name, values, has_embeddings=cues.embeddings is not None)
+    embeddings = cues.embeddings
+    tracker = _create(name, values, has_embeddings=embeddings is not None)
     motion = _ReplayedMotion()
     if getattr(tracker, "cmc", None) is not None:
         tracker.cmc = motion
@@ -112,17 +126,18 @@ def _run(name: str, detections: Boxes, cues: Cues, values: Values) -> Boxes:
         rows = detections.offsets[index] + np.flatnonzero(has_area[detections.rows(index)])
         if cues.warps is not None:
             motion.warp = cues.warps[index]
-        embeddings = None if cues.embeddings is None else torch.tensor(cues.embeddings[rows])
-        tracks = tracker.update(
-            structures.Detections(
-                structures.Boxes(torch.from_numpy(xyxy[rows])),
-                torch.from_numpy(scores[rows]),
-                class_ids=torch.zeros(len(rows), dtype=torch.int64),
-                sample_id=str(index),
-                embeddings=embeddings,
-            ),
-            blank,
+        batch = structures.Detections(
+            structures.Boxes(torch.from_numpy(xyxy[rows])),
+            torch.from_numpy(scores[rows]),
+            class_ids=torch.zeros(len(rows), dtype=torch.int64),
+            sample_id=str(index),
+            embeddings=None if embeddings is None else torch.from_numpy(_unit(embeddings[rows])),
         )
+        try:
+            tracks = tracker.update(batch, blank)
+        except ValueError as error:  # it checks its own output, which some values make invalid
+            frame = detections.first_frame + index
+            raise InputError(f"{PREFIX}{name} failed in frame {frame}: {error}") from None
         frames = np.full(len(tracks), detections.first_frame + index)
         found.append(
             np.column_stack([frames, tracks.track_ids, tracks.scores, tracks.geometry.values])
@@ -137,6 +152,12 @@ def _run(name: str, detections: Boxes, cues: Cues, values: Values) -> Boxes:
         first_frame=detections.first_frame,
         n_frames=detections.n_frames,
     )
+
+
+def _unit(embeddings: np.ndarray) -> np.ndarray:
+    """boxmot scales the embeddings that it computes to length 1, but not those that it is given."""
+    lengths = np.linalg.norm(embeddings.astype(np.float64), axis=1, keepdims=True)
+    return (embeddings / lengths.clip(1e-12)).astype(np.float32)
 
 
 def _create(name: str, values: Values, has_embeddings: bool) -> Any:

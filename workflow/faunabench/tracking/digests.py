@@ -2,11 +2,16 @@
 
 import hashlib
 import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from faunabench.data.boxes import Boxes
+
+SAMPLES = 16
+_BLOCK = 2**16  # bytes
+_MIXERS = np.frombuffer(hashlib.sha512(b"boxes").digest(), "<u8")[:5] | 1
 
 
 def digest(*parts: Any) -> str:
@@ -22,4 +27,26 @@ def digest(*parts: Any) -> str:
 
 
 def boxes_digest(boxes: Boxes) -> str:
-    return digest(boxes.frames, boxes.xywh, boxes.ids, boxes.scores)
+    return digest(boxes.first_frame, boxes.offsets, boxes.xywh, boxes.ids, boxes.scores)
+
+
+def sample_digest(array: np.ndarray) -> str:
+    """Hash the shape and a few rows of an array that may be gigabytes."""
+    return digest(array.shape, array[:: len(array) // SAMPLES + 1])
+
+
+def pixels_digest(files: list[Path]) -> str:
+    """Hash the size of a video or of every image, and a block from the middle of a few."""
+    blocks = []
+    for path in files[:: len(files) // SAMPLES + 1]:
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - _BLOCK) // 2)
+            blocks.append(np.frombuffer(file.read(_BLOCK), np.uint8))
+    return digest([path.stat().st_size for path in files], *blocks)
+
+
+def box_keys(boxes: Boxes) -> np.ndarray:
+    """A 48-bit hash of each box's frame and place, whatever its id and score. Sorted."""
+    rows = np.column_stack([boxes.frames - boxes.first_frame, 100 * boxes.xywh])
+    mixed = rows.round().astype(np.int64).view(np.uint64) @ _MIXERS
+    return np.sort((mixed ^ (mixed >> 32)) * _MIXERS[0] >> 16).astype(np.int64)

@@ -4,8 +4,10 @@ import logging
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
-from faunabench.common.files import staged_folder, write_json
+from faunabench.common.errors import InputError
+from faunabench.common.files import read_json, staged_folder, write_json
 from faunabench.data.boxes import Boxes
 from faunabench.data.mot import write_mot
 from faunabench.data.sequences import Sequence
@@ -30,9 +32,13 @@ def track_sequences(
     with staged_folder(folder) as staged:
         for sequence in sequences:
             detections = detect(sequence)
-            cues = supply.provide(sequence, detections, method, values)
+            cues = supply.provide(sequence, detections, settings)
+            loaded = cues.load()
             start = time.perf_counter()
-            tracks = method.run(detections, cues.load(), values)
+            try:
+                tracks = method.run(detections, loaded, values)
+            except InputError as error:
+                raise InputError(f"{sequence.name}: {error}") from None
             seconds = time.perf_counter() - start
             write_mot(staged / f"{sequence.name}.txt", tracks)
             tuned_on = settings.was_tuned_on(sequence, detections)
@@ -43,12 +49,28 @@ def track_sequences(
                 "tuned_on": tuned_on,
             }
             note = " (the parameters were tuned on it)" if tuned_on else ""
-            log.info("%s: %d frames in %.2f s%s", sequence.name, detections.n_frames, seconds, note)
+            counts = f"{len(tracks)} tracked boxes from {len(detections)} detections"
+            log.info("%s: %s in %.2f s%s", sequence.name, counts, seconds, note)
         run = {
             "version": VERSION,
             "tracker": method.name,
             "parameters": values,
             "preset": settings.preset,
-            "sequences": records,
         }
-        write_json(staged / "run.json", run)
+        write_json(
+            staged / "run.json", run | {"sequences": _earlier_records(folder, run) | records}
+        )
+
+
+def _earlier_records(folder: Path, run: dict[str, Any]) -> dict[str, Any]:
+    """Tracks that are already in the folder keep their marks, and say how their run differed."""
+    path = folder / "run.json"
+    earlier = read_json(path) if path.exists() else None
+    if not isinstance(earlier, dict) or earlier.get("version") != VERSION:
+        return {}
+    different = {key: earlier[key] for key in run if earlier[key] != run[key]}
+    return {
+        name: different | record
+        for name, record in earlier["sequences"].items()
+        if (folder / f"{name}.txt").exists()
+    }

@@ -5,10 +5,11 @@ block, which says what the values were tuned on.
 """
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import yaml
 
 from faunabench.common.errors import InputError, unknown
@@ -17,29 +18,29 @@ from faunabench.common.parameters import resolve
 from faunabench.data.boxes import Boxes
 from faunabench.data.mot import read_mot
 from faunabench.data.sequences import Sequence
-from faunabench.tracking.digests import boxes_digest
-from faunabench.tracking.method import Method, Values
+from faunabench.tracking.cues.names import motion_name
+from faunabench.tracking.digests import SAMPLES, box_keys
+from faunabench.tracking.method import Method, Motion, Values, Wants
 
 VERSION = 1
 
 
 @dataclass(frozen=True)
 class Imprint:
-    """Enough to recognise a sequence that was tuned on, even renamed or detected anew."""
+    """A sample of a sequence's boxes, which recognises it renamed, corrected or detected anew."""
 
     name: str
-    truth: str | None
-    detections: str
+    truth: list[int]
+    detections: list[int]
 
     @classmethod
-    def of(cls, sequence: Sequence, detections: Boxes) -> Self:
-        truth = boxes_digest(read_mot(sequence.truth_file)) if sequence.truth_file else None
-        return cls(sequence.name, truth, boxes_digest(detections))
+    def of(cls, name: str, truth: Boxes, detections: Boxes) -> Self:
+        return cls(name, *(box_keys(boxes)[:SAMPLES].tolist() for boxes in (truth, detections)))
 
-    def matches(self, tuned: "Imprint") -> bool:
-        """Without truth to tell two sequences apart, a shared name counts too."""
-        same = self.truth == tuned.truth if self.truth else self.name == tuned.name
-        return same or self.detections == tuned.detections
+    def found_in(self, keys: np.ndarray) -> bool:
+        """Fewer than a quarter may be fixtures that two videos of one pen share."""
+        samples = self.truth, self.detections
+        return any(np.isin(sample, keys).mean() >= 0.25 for sample in samples if sample)
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,26 @@ class Settings:
     values: dict[str, Any]
     preset: str | None = None
     tuned_on: tuple[Imprint, ...] = ()
+    tuned_motion: Motion | None = None
+
+    def wants(self) -> Wants:
+        """A search may move the threshold of the motion's mask; its trials all kept the first."""
+        wants, tuned = self.method.wants(self.values), self.tuned_motion
+        if wants.motion and tuned and motion_name(wants.motion) == motion_name(tuned):
+            return replace(wants, motion=tuned)
+        return wants
 
     def was_tuned_on(self, sequence: Sequence, detections: Boxes) -> bool:
+        """Without truth to tell two sequences apart, a shared name counts too."""
         if not self.tuned_on:
             return False
-        return any(map(Imprint.of(sequence, detections).matches, self.tuned_on))
+        keys = box_keys(detections)
+        if sequence.truth_file:
+            keys = np.concatenate([keys, box_keys(read_mot(sequence.truth_file))])
+        return any(
+            imprint.found_in(keys) or (not sequence.has_truth and imprint.name == sequence.name)
+            for imprint in self.tuned_on
+        )
 
 
 def choose_settings(
@@ -65,9 +81,9 @@ def choose_settings(
         raise InputError(f"{method.name} has no presets, so not '{preset}'")
     if preset and preset not in method.presets:
         raise unknown(f"{method.name} preset", preset, method.presets)
-    stored, tuned_on = _read_parameters(file, method) if file else ({}, ())
+    stored, tuning = _read_parameters(file, method) if file else ({}, {})
     layers = method.presets[preset] if preset else {}, stored, overrides or {}
-    return Settings(method, resolve(method.name, method.parameters, *layers), preset, tuned_on)
+    return Settings(method, resolve(method.name, method.parameters, *layers), preset, **tuning)
 
 
 def write_tuned(path: Path, settings: Settings, search: Mapping[str, Any]) -> None:
@@ -76,29 +92,35 @@ def write_tuned(path: Path, settings: Settings, search: Mapping[str, Any]) -> No
         "version": VERSION,
         "tracker": settings.method.name,
         **search,
+        "motion": settings.tuned_motion and asdict(settings.tuned_motion),
         "tuned_on": [asdict(imprint) for imprint in settings.tuned_on],
     }
-    write_text(path, yaml.safe_dump({**settings.values, "tuning": tuning}, sort_keys=False))
+    content = {**settings.values, "tuning": tuning}
+    write_text(path, yaml.safe_dump(content, sort_keys=False, default_flow_style=None))
 
 
-def _read_parameters(path: Path, method: Method) -> tuple[Values, tuple[Imprint, ...]]:
+def _read_parameters(path: Path, method: Method) -> tuple[Values, dict[str, Any]]:
     values = read_yaml(path)
     if not isinstance(values, dict):
         raise InputError(f"{path}: must map parameter names to values")
     try:
-        tuned_on = _read_tuning(values.pop("tuning"), method) if "tuning" in values else ()
+        tuning = _read_tuning(values.pop("tuning"), method) if "tuning" in values else {}
         resolve(method.name, method.parameters, values)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return values, tuned_on
+    return values, tuning
 
 
-def _read_tuning(tuning: Any, method: Method) -> tuple[Imprint, ...]:
+def _read_tuning(tuning: Any, method: Method) -> dict[str, Any]:
+    """The fields of `Settings` that a tuning block holds."""
     try:
         if tuning["version"] != VERSION:
             raise InputError(f"tuning version {tuning['version']} is unknown")
         if tuning["tracker"] != method.name:
             raise InputError(f"was tuned for {tuning['tracker']}, not {method.name}")
-        return tuple(Imprint(**imprint) for imprint in tuning["tuned_on"])
+        return {
+            "tuned_on": tuple(Imprint(**imprint) for imprint in tuning["tuned_on"]),
+            "tuned_motion": tuning["motion"] and Motion(**tuning["motion"]),
+        }
     except (KeyError, TypeError):
         raise InputError("its tuning block is not as `faunabench tune` wrote it") from None

@@ -15,7 +15,7 @@ from faunabench.tracking.cues.supply import CueFiles, CueSupply
 from faunabench.tracking.digests import boxes_digest, digest
 from faunabench.tracking.method import Values
 from faunabench.tracking.settings import Settings
-from faunabench.tuning.hota import pooled_hota
+from faunabench.tuning.hota import pooled_hota, renumbered
 
 # The code that a score depends on.
 SOURCES = ("tracking/**/*.py", "tuning/hota.py", "evaluation/pairing.py", "data/truth.py")
@@ -33,8 +33,8 @@ class Case:
     def of(
         cls, sequence: Sequence, detections: Boxes, settings: Settings, supply: CueSupply
     ) -> Self:
-        truth = sequence.truth()
-        cues = supply.provide(sequence, detections, settings.method, settings.values)
+        truth = renumbered(sequence.truth())
+        cues = supply.provide(sequence, detections, settings)
         return cls(sequence, truth, detections, cues)
 
     def fingerprint(self) -> str:

@@ -11,11 +11,11 @@ FEWEST_FOR_IMPORTANCE = 10
 
 
 def plot_progress(study: optuna.Study, tracker: str, path: Path) -> None:
-    scores = np.array([trial.value for trial in study.trials])
+    scores = np.array([trial.value for trial in study.trials], float)  # NaN: no score
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
     axes.plot(scores, ".", color="tab:gray", label="trial")
-    axes.plot(np.maximum.accumulate(scores), drawstyle="steps-post", label="best so far")
+    axes.plot(np.fmax.accumulate(scores), drawstyle="steps-post", label="best so far")
     axes.axhline(scores[0], color="tab:orange", linestyle="--", label="starting values")
     axes.set(title=f"Tuning {tracker}", xlabel="Trial", ylabel="HOTA on the data tuned on (%)")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -24,7 +24,7 @@ def plot_progress(study: optuna.Study, tracker: str, path: Path) -> None:
 
 
 def plot_importance(study: optuna.Study, tracker: str, path: Path) -> None:
-    scores = [trial.value for trial in study.trials]
+    scores = [trial.value for trial in study.trials if trial.value is not None]
     figure = Figure(figsize=(7, 1.5 + 0.25 * len(study.best_params)), layout="constrained")
     axes = figure.subplots()
     axes.set_title(f"What matters to {tracker}'s HOTA")

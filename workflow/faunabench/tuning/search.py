@@ -9,10 +9,12 @@ from dataclasses import dataclass
 
 import optuna
 from optuna.distributions import BaseDistribution
+from optuna.trial import TrialState
 
+from faunabench.common.errors import InputError
 from faunabench.tracking.method import Values
 from faunabench.tuning.objective import Objective
-from faunabench.tuning.store import TrialStore
+from faunabench.tuning.store import Outcome, TrialStore
 from faunabench.tuning.workers import RunBatch
 
 log = logging.getLogger(__name__)
@@ -25,11 +27,14 @@ class Plan:
     seed: int
 
 
-def run_trial(objective: Objective, store: TrialStore, values: Values) -> float:
-    """A worker's job. It stores the score itself, which so outlives the process that asked."""
-    hota = objective(values)
-    store.write(values, hota)
-    return hota
+def run_trial(objective: Objective, store: TrialStore, values: Values) -> Outcome:
+    """A worker's job. It stores the outcome itself, which so outlives the process that asked."""
+    try:
+        outcome = Outcome(objective(values))
+    except InputError as error:
+        outcome = Outcome(None, str(error))
+    store.write(values, outcome)
+    return outcome
 
 
 def search(
@@ -46,10 +51,10 @@ def search(
         trials = [study.ask(space) for _ in range(size)]
         batch: list[Values] = [{**start, **trial.params} for trial in trials]
         stored = [store.read(values) for values in batch]
-        new = [values for values, hota in zip(batch, stored, strict=True) if hota is None]
-        scores = iter(run(new) if new else [])
-        for trial, hota in zip(trials, stored, strict=True):
-            study.tell(trial, next(scores) if hota is None else hota)
+        new = [values for values, outcome in zip(batch, stored, strict=True) if not outcome]
+        outcomes = iter(run(new) if new else [])
+        for trial, outcome in zip(trials, stored, strict=True):
+            _report(study, trial, outcome or next(outcomes))
         done += size
         resumed += size - len(new)
         if new:
@@ -57,3 +62,15 @@ def search(
     if resumed:
         log.info("%d of %d trials were already in %s", resumed, done, store.folder)
     return study
+
+
+def _report(study: optuna.Study, trial: optuna.Trial, outcome: Outcome) -> None:
+    if outcome.hota is not None:
+        study.tell(trial, outcome.hota)
+    elif trial.number == 0:
+        raise InputError(f"at the starting values, {outcome.error}")
+    else:
+        log.warning("trial %d has no score: %s", trial.number, outcome.error)
+        study.tell(
+            trial, state=TrialState.PRUNED
+        )  # the sampler avoids these; failed ones it ignores

@@ -4,7 +4,7 @@ A trial is one file, named by its objective and its values and renamed into plac
 no locks, so it is safe on NFS, and two writers of one file can only write the same score.
 """
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from faunabench.common.errors import InputError
@@ -16,10 +16,16 @@ VERSION = 1
 
 
 @dataclass(frozen=True)
+class Outcome:
+    hota: float | None
+    error: str | None = None  # why the tracker gave no tracks with these values
+
+
+@dataclass(frozen=True)
 class TrialStore:
     folder: Path  # of one objective
 
-    def read(self, values: Values) -> float | None:
+    def read(self, values: Values) -> Outcome | None:
         path = self._path(values)
         if not path.exists():
             return None
@@ -27,10 +33,12 @@ class TrialStore:
         version = trial.get("version") if isinstance(trial, dict) else None
         if version != VERSION:
             raise InputError(f"{path}: trial version {version} is unknown; use another --state")
-        return trial["HOTA"]
+        return Outcome(trial["hota"], trial["error"])
 
-    def write(self, values: Values, hota: float) -> None:
-        write_json(self._path(values), {"version": VERSION, "HOTA": hota, "parameters": values})
+    def write(self, values: Values, outcome: Outcome) -> None:
+        write_json(
+            self._path(values), {"version": VERSION, **asdict(outcome), "parameters": values}
+        )
 
     def _path(self, values: Values) -> Path:
         return self.folder / f"{digest(values)}.json"

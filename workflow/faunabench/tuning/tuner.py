@@ -48,7 +48,10 @@ def tune(
     best = replace(
         start,
         values=start.values | study.best_params,
-        tuned_on=tuple(Imprint.of(case.sequence, case.detections) for case in cases),
+        tuned_on=tuple(
+            Imprint.of(case.sequence.name, case.truth, case.detections) for case in cases
+        ),
+        tuned_motion=start.wants().motion,
     )
     summary = {
         "preset": start.preset,

@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -12,9 +13,10 @@ from pathlib import Path
 
 from faunabench.common.errors import InputError
 from faunabench.tracking.method import Values
+from faunabench.tuning.store import Outcome
 
-Trial = Callable[[Values], float]
-RunBatch = Callable[[list[Values]], list[float]]
+Trial = Callable[[Values], Outcome]
+RunBatch = Callable[[list[Values]], list[Outcome]]
 
 _trial: Trial  # in a local worker: sent once, since it holds all the boxes
 
@@ -36,7 +38,12 @@ def local_workers(trial: Trial, workers: int) -> Iterator[RunBatch]:
         return
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(workers, context, _start_worker, (trial,)) as pool:
-        yield lambda batch: list(pool.map(_run_in_worker, batch))
+        try:
+            yield lambda batch: list(pool.map(_run_in_worker, batch))
+        except BrokenProcessPool:
+            raise InputError(
+                "a worker was killed, perhaps for lack of memory; resume with fewer --workers"
+            ) from None
 
 
 @contextmanager
@@ -45,9 +52,9 @@ def slurm_workers(trial: Trial, workers: int, slurm: Slurm, logs: Path) -> Itera
     import submitit
     from submitit.core.utils import FailedJobError, UncompletedJobError
 
-    def run(batch: list[Values]) -> list[float]:
+    def run(batch: list[Values]) -> list[Outcome]:
         shares = [batch[k::workers] for k in range(min(workers, len(batch)))]
-        scores, jobs = [0.0] * len(batch), []
+        jobs = []
         try:
             executor = submitit.SlurmExecutor(logs)
             executor.update_parameters(
@@ -60,8 +67,7 @@ def slurm_workers(trial: Trial, workers: int, slurm: Slurm, logs: Path) -> Itera
             )
             with submitit.helpers.clean_env():  # this process may itself be a Slurm job
                 jobs = executor.map_array(partial(_run_each, trial), shares)
-            for k, job in enumerate(jobs):
-                scores[k::workers] = job.result()
+            results = [job.result() for job in jobs]
         except BaseException as error:
             for job in jobs:
                 job.cancel(check=False)
@@ -71,12 +77,12 @@ def slurm_workers(trial: Trial, workers: int, slurm: Slurm, logs: Path) -> Itera
             raise
         for job in jobs:
             job.paths.submitted_pickle.unlink()  # each is a copy of all the boxes
-        return scores
+        return [results[k % workers][k // workers] for k in range(len(batch))]
 
     yield run
 
 
-def _run_each(trial: Trial, batch: list[Values]) -> list[float]:
+def _run_each(trial: Trial, batch: list[Values]) -> list[Outcome]:
     return [trial(values) for values in batch]
 
 
@@ -94,5 +100,5 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _run_in_worker(values: Values) -> float:
+def _run_in_worker(values: Values) -> Outcome:
     return _trial(values)

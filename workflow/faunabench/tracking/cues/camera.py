@@ -1,11 +1,13 @@
 """Estimating how the camera moved between frames."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator
 
 import cv2
 import numpy as np
 
 from faunabench.data.boxes import Boxes
+from faunabench.tracking.cues.names import BOXMOT
 from faunabench.tracking.method import Motion
 
 SCALE = 0.1
@@ -20,7 +22,31 @@ def estimate_motion(frames: Iterable[np.ndarray], detections: Boxes, motion: Mot
     `frames` has a BGR image for each frame of `detections`. A failed estimate is the identity.
     """
     warps = np.tile(np.eye(2, 3), (detections.n_frames, 1, 1))
-    animals = detections.select(detections.scores > motion.mask_above)
+    animals = detections
+    if motion.mask_above:
+        animals = detections.select(detections.scores > motion.mask_above)
+    estimate = _boxmot_warps if motion.estimator.startswith(BOXMOT) else _own_warps
+    for index, warp in enumerate(estimate(frames, animals, motion)):
+        if warp is not None:
+            warps[index] = warp
+    return warps
+
+
+def _boxmot_warps(
+    frames: Iterable[np.ndarray], animals: Boxes, motion: Motion
+) -> Iterator[np.ndarray | None]:
+    from boxmot.motion.cmc import create_cmc
+    from boxmot.utils import logger
+
+    logger.setLevel(logging.ERROR)  # it warns of every frame that gives no estimate
+    estimator, xyxy = create_cmc(motion.estimator.removeprefix(BOXMOT)), animals.xyxy.astype("f4")
+    for index, frame in enumerate(frames):
+        yield estimator.apply(frame, xyxy[animals.rows(index)])
+
+
+def _own_warps(
+    frames: Iterable[np.ndarray], animals: Boxes, motion: Motion
+) -> Iterator[np.ndarray | None]:
     xyxy = animals.xyxy
     if not motion.static_corners:  # boxmot 11.0.6 lets negative edges index from the far side
         xyxy = xyxy.clip(0)
@@ -32,12 +58,10 @@ def estimate_motion(frames: Iterable[np.ndarray], detections: Boxes, motion: Mot
             warp = _correlate(previous, grey)
         elif previous is not None and corners is not None:
             warp, corners = _follow(previous, grey, corners)
-        if warp is not None:
-            warps[index] = warp / [1, 1, scale]
+        yield None if warp is None else warp / [1, 1, scale]
         if motion.estimator == "sof" and (corners is None or not motion.static_corners):
             corners = _background_corners(grey, xyxy[animals.rows(index)] * scale)
         previous = grey
-    return warps
 
 
 def _shrink(frame: np.ndarray, motion: Motion) -> tuple[np.ndarray, float]:

@@ -9,9 +9,9 @@ import numpy as np
 from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
 from faunabench.data.sequences import Sequence
-from faunabench.tracking.cues.cache import cue_path, write_embeddings, write_warps
+from faunabench.tracking.cues.cache import CachedCue
 from faunabench.tracking.cues.camera import estimate_motion
-from faunabench.tracking.cues.names import EMBEDDINGS, motion_name
+from faunabench.tracking.cues.names import EMBEDDINGS, motion_cue
 from faunabench.tracking.method import Motion
 
 if TYPE_CHECKING:  # it loads torch
@@ -21,20 +21,22 @@ if TYPE_CHECKING:  # it loads torch
 def extract_embeddings(
     folder: Path, sequence: Sequence, detections: Boxes, embedder: "Embedder"
 ) -> Path:
-    aligned = detections.spanning(sequence.first_frame, 0)
+    aligned = _from_first_image(sequence, detections)
     batches = embedder.embed(_frames(sequence, aligned), aligned)
-    path = cue_path(folder, sequence.name, EMBEDDINGS)
-    write_embeddings(path, batches, embedder.width, detections, embedder.name)
-    return path
+    cached = CachedCue(folder, sequence, detections, EMBEDDINGS)
+    return cached.write_embeddings(batches, embedder.width, embedder.name)
 
 
 def extract_motion(folder: Path, sequence: Sequence, detections: Boxes, motion: Motion) -> Path:
-    aligned = detections.spanning(sequence.first_frame, 0)
+    aligned = _from_first_image(sequence, detections)
     warps = estimate_motion(_frames(sequence, aligned), aligned, motion)
-    path = cue_path(folder, sequence.name, motion_name(motion))
     added = aligned.n_frames - detections.n_frames
-    write_warps(path, warps[added:], detections, motion_name(motion))
-    return path
+    return CachedCue(folder, sequence, detections, motion_cue(motion)).write_warps(warps[added:])
+
+
+def _from_first_image(sequence: Sequence, detections: Boxes) -> Boxes:
+    """A table that counts from 0 reads as counting from 1 if its frame 0 is empty."""
+    return detections.spanning(min(sequence.first_frame, detections.first_frame), 0)
 
 
 def _frames(sequence: Sequence, aligned: Boxes) -> Iterator[np.ndarray]:

@@ -9,9 +9,16 @@ from typing import TYPE_CHECKING
 from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
 from faunabench.data.sequences import Sequence
-from faunabench.tracking.cues.cache import check_cue, cue_path, read_cue
-from faunabench.tracking.cues.names import DEFAULT_EMBEDDER, EMBEDDINGS, MOTIONS, motion_name
-from faunabench.tracking.method import Cues, Method, Motion, Values
+from faunabench.tracking.cues.cache import CachedCue, read_cue
+from faunabench.tracking.cues.names import (
+    DEFAULT_EMBEDDER,
+    EMBEDDINGS,
+    MOTIONS,
+    motion_cue,
+    motion_name,
+)
+from faunabench.tracking.method import Cues, Motion
+from faunabench.tracking.settings import Settings
 
 if TYPE_CHECKING:  # it loads torch
     from faunabench.tracking.cues.appearance import Embedder
@@ -49,10 +56,8 @@ class CueSupply:
             if folder and not folder.is_dir():
                 raise InputError(f"{folder}: no such folder")
 
-    def provide(
-        self, sequence: Sequence, detections: Boxes, method: Method, values: Values
-    ) -> CueFiles:
-        wants = method.wants(values)
+    def provide(self, sequence: Sequence, detections: Boxes, settings: Settings) -> CueFiles:
+        method, wants = settings.method, settings.wants()
         embeddings = self._embeddings(sequence, detections) if wants.appearance else None
         if wants.requires_appearance and not embeddings:
             raise InputError(
@@ -68,12 +73,12 @@ class CueSupply:
         if without:
             lacking = " and ".join(without)
             log.warning("%s: no frames, so %s does without %s", sequence.name, method.name, lacking)
-        return CueFiles(embeddings, warps, sequence.size, without)
+        return CueFiles(embeddings, warps, _frame_size(sequence), without)
 
     def _embeddings(self, sequence: Sequence, detections: Boxes) -> Path | None:
         if self.embeddings:
-            path = cue_path(self.embeddings, sequence.name, EMBEDDINGS)
-            return _cached(path, detections, expected=sequence.has_frames, command="embed")
+            cached = CachedCue(self.embeddings, sequence, detections, EMBEDDINGS)
+            return _checked(cached, expected=sequence.has_frames, command="embed")
         if not sequence.has_frames:
             return None
         from faunabench.tracking.cues.extraction import extract_embeddings
@@ -82,10 +87,12 @@ class CueSupply:
 
     def _warps(self, sequence: Sequence, detections: Boxes, motion: Motion) -> Path | None:
         if self.motion:
-            name = motion_name(motion)
-            paths = {cue: cue_path(self.motion, sequence.name, cue) for cue in MOTIONS}
-            expected = sequence.has_frames or any(path.exists() for path in paths.values())
-            return _cached(paths[name], detections, expected, command=f"motion --method {name}")
+            cached = CachedCue(self.motion, sequence, detections, motion_cue(motion))
+            any_motion = tuple(f"{sequence.name}.{name}" for name in MOTIONS)
+            has_other = any(path.name.startswith(any_motion) for path in self.motion.iterdir())
+            mask = f" --mask-above {motion.mask_above}" if motion.mask_above else ""
+            command = f"motion --method {motion_name(motion)}{mask}"
+            return _checked(cached, sequence.has_frames or has_other, command)
         if not sequence.has_frames:
             return None
         from faunabench.tracking.cues.extraction import extract_motion
@@ -99,10 +106,16 @@ class CueSupply:
         return Embedder(DEFAULT_EMBEDDER, self.device)
 
 
-def _cached(path: Path, detections: Boxes, expected: bool, command: str) -> Path | None:
-    if path.exists():
-        check_cue(path, detections)
-        return path
+def _checked(cached: CachedCue, expected: bool, command: str) -> Path | None:
+    if cached.path.exists():
+        cached.check()
+        return cached.path
     if expected:
-        raise InputError(f"{path}: no such file; `faunabench {command}` writes it")
+        raise InputError(f"{cached.path}: no such file; `faunabench {command}` writes it")
     return None
+
+
+def _frame_size(sequence: Sequence) -> tuple[int, int] | None:
+    if sequence.size or not sequence.has_frames:
+        return sequence.size
+    return next(((frame.shape[1], frame.shape[0]) for frame in sequence.frames()), None)
