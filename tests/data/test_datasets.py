@@ -44,7 +44,7 @@ def splits(path, seed=0):
 
 
 def test_yolo_and_coco_give_the_same_boxes_and_splits(tmp_path):
-    coco(coco(tmp_path / "coco", "train", ["a", "b"]), "val", ["a"])
+    coco(coco(tmp_path / "coco", "train", ["a", "b"]), "val", ["a"], iscrowd="0")
     yolo(tmp_path / "yolo", ["train/a", "train/b", "val/a"])
     for folder in ("coco", "yolo"):
         images = read(tmp_path / folder)
@@ -89,6 +89,13 @@ def test_split_keeps_whole_sequences_apart(tmp_path, cli):
     assert sorted(split for _, split in by_video) == ["test", "train", "val"]
     assert ("simulated-2", "test") in by_video
     assert len(images) == 12 and all(image.path.is_file() for image in images)
+
+
+def test_a_misspelt_test_video_is_not_trained_on(tmp_path):
+    simulate(tmp_path, videos=2, frames=1, animals=5, seed=0)
+    (tmp_path / "metadata.csv").write_text("name,split\nsimulated_2,test\n")
+    with pytest.raises(InputError, match=r"metadata.csv: unknown sequence 'simulated_2'"):
+        read(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,11 @@ def test_the_oracle_reveals_no_identity(tmp_path):
     assert boxes.xywh[:, 0].tolist() == [10, 50]
 
 
+def test_detections_without_scores_are_certain(tmp_path):
+    (tmp_path / "det.txt").write_text("1,-1,50,0,9,9,-1,-1,-1,-1\n")
+    assert find_sequences(tmp_path / "det.txt")[0].detections().scores.tolist() == [1]
+
+
 def test_a_trackers_folder_is_no_sequence(shared):
     [sequence] = find_sequences(shared / "data/pigs23")
     assert (sequence.name, sequence.length, sequence.has_frames) == ("2M30S", 1260, False)

@@ -121,7 +121,8 @@ def _read_annotations(file: Path) -> list[tuple[dict[str, Any], np.ndarray, np.n
         with _entry(f"{file}, annotation {number}"):
             if annotation["image_id"] not in entries:
                 raise ValueError(f"there is no image {annotation['image_id']!r}")
-            boxes[annotation["image_id"], bool(annotation.get("iscrowd"))].append(_box(annotation))
+            is_crowd = bool(int(annotation.get("iscrowd") or 0))
+            boxes[annotation["image_id"], is_crowd].append(_box(annotation))
     return [
         (entry, np.reshape(boxes[key, False], (-1, 4)), np.reshape(boxes[key, True], (-1, 4)))
         for key, entry in entries.items()

@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faunabench.common.errors import InputError
+from faunabench.common.errors import InputError, unknown
 from faunabench.common.files import read_json, staged_folder, write_json
 from faunabench.data.coco import coco_files, coco_sources, read_coco
 from faunabench.data.images import LabelledImage, image_size, write_jpeg
 from faunabench.data.sequences import Sequence, find_sequences, list_sequences
-from faunabench.data.splits import SPLITS, read_metadata, split_images, split_videos
+from faunabench.data.splits import SPLITS, given_splits, read_metadata, split_images, split_videos
 from faunabench.data.truth import counted
 from faunabench.data.yolo import is_yolo, read_yolo, yolo_sources
 
@@ -153,12 +153,11 @@ def _read_sequences(
     path: Path, seed: int, frames: Path, test: Collection[str]
 ) -> list[LabelledImage]:
     sequences = _teaching_videos(path)
-    metadata = read_metadata(path)
-    given = {
-        each.name: "test" if each.name in test else metadata.get(each.name, {}).get("split")
-        for each in sequences
-    }
-    splits = split_videos(given, seed)
+    given = given_splits(path, sequences)
+    for name in test:
+        if name not in given:
+            raise unknown("sequence", name, given)
+    splits = split_videos(given | dict.fromkeys(test, "test"), seed)
     return [
         image for each in sequences for image in _labelled_frames(each, splits[each.name], frames)
     ]

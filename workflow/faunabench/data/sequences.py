@@ -4,7 +4,7 @@ import configparser
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -112,10 +112,10 @@ class Sequence:
         if folder is not None:
             cached = folder / f"{self.name}.txt"
             if cached.exists() or self.has_frames or not folder.is_dir():
-                return self._read(cached)
+                return _scored(self._read(cached))
         if self.detections_file is None:
             raise InputError(f"{self.path}: has no det/det.txt; give a detector, or use the oracle")
-        return self._read(self.detections_file)
+        return _scored(self._read(self.detections_file))
 
     def _read(self, path: Path) -> Boxes:
         boxes = read_mot(path)
@@ -230,7 +230,7 @@ def _read_info(path: Path) -> dict[str, str]:
         parser.read_string(read_text(path), source=path.name)
     except configparser.Error as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from None
-    return {key: value for section in parser.values() for key, value in section.items()}
+    return {key: value.strip('"') for part in parser.values() for key, value in part.items()}
 
 
 def _find_pixels(folder: Path, image_folder: str) -> Path | None:
@@ -244,6 +244,12 @@ def _find_pixels(folder: Path, image_folder: str) -> Path | None:
             f"{folder}: holds several videos; name the sequence's own after the folder"
         )
     return next(iter(named or videos), None)
+
+
+def _scored(detections: Boxes) -> Boxes:
+    """A column of -1 means that there are no scores, not that every box is too weak to track."""
+    unscored = (detections.scores == -1).all()
+    return replace(detections, scores=np.ones(len(detections))) if unscored else detections
 
 
 def _anonymous(truth: Boxes) -> Boxes:

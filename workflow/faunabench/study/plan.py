@@ -8,7 +8,7 @@ from faunabench.common.errors import InputError
 from faunabench.data.datasets import dataset_sources, labelled_videos
 from faunabench.data.sequences import Sequence, find_sequences
 from faunabench.data.simulate import planned_sequences
-from faunabench.data.splits import read_metadata
+from faunabench.data.splits import given_splits
 from faunabench.reporting.outline import ORACLE, OWN_DETECTIONS, Outline, Run
 from faunabench.study.config import ConfigError, at
 from faunabench.study.roles import Roles, assign_roles
@@ -50,9 +50,10 @@ class Study:
     def roles(self) -> Roles:
         """A name that is both in the dataset and among the sequences is taken as one video."""
         labelled = [each for each in self.sequences.values() if each.has_truth]
+        videos, dataset = self.sequences_path, self.dataset_path
         return assign_roles(
-            _given_splits(self.sequences_path, labelled if self.settings.trackers else []),
-            _given_splits(self.dataset_path, self.dataset_videos),
+            given_splits(videos, labelled) if videos and self.settings.trackers else {},
+            given_splits(dataset, self.dataset_videos) if dataset and self.dataset_videos else {},
             self.settings.tune,
             self.settings.seed,
         )
@@ -117,8 +118,7 @@ class Study:
                 sequence.sources()
             if settings.detectors and not (settings.images or self.dataset_videos):
                 raise InputError("none has both truth and frames, so the detectors need images")
-            if settings.trackers:
-                self._check_tracking()
+            self._check_tracking()
         for detector in settings.detectors:
             init = settings.init(detector)
             if init.lower() not in ("none", "coco") and not Path(init).is_file():
@@ -126,11 +126,12 @@ class Study:
 
     def _check_tracking(self) -> None:
         settings, here = self.settings, ("studies", self.settings.name)
+        scored, source = self.roles.scored, self.sources[0]
         for key, wanted in (("oracle", settings.oracle), ("tune", settings.tune)):
-            if wanted and not self.roles.scored:
+            if wanted and not scored:
                 raise ConfigError([*here, key], "no sequence has gt/gt.txt")
-        source = self.sources[0]
-        for sequence in map(self.sequences.__getitem__, self.used(source)):
+        for name in self.used(source) if settings.trackers else []:
+            sequence = self.sequences[name]
             detected = source in settings.detectors and sequence.has_frames
             if source != ORACLE and not (detected or sequence.detections_file):
                 raise InputError(f"{sequence.path}: has no det/det.txt, and no detector runs on it")
@@ -138,8 +139,3 @@ class Study:
                 if settings.wants(tracker).requires_appearance:
                     cause = f"{tracker} needs frames to look at, and {sequence.path} has none"
                     raise ConfigError([*here, "trackers"], cause)
-
-
-def _given_splits(folder: Path | None, sequences: list[Sequence]) -> dict[str, str | None]:
-    metadata = read_metadata(folder) if folder else {}
-    return {each.name: metadata.get(each.name, {}).get("split") for each in sequences}
