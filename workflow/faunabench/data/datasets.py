@@ -158,8 +158,11 @@ def _read_sequences(
         if name not in given:
             raise unknown("sequence", name, given)
     splits = split_videos(given | dict.fromkeys(test, "test"), seed)
+    metadata = read_metadata(path)
     return [
-        image for each in sequences for image in _labelled_frames(each, splits[each.name], frames)
+        replace(image, traits=metadata.get(each.name, {}))
+        for each in sequences
+        for image in _labelled_frames(each, splits[each.name], frames)
     ]
 
 
@@ -197,7 +200,7 @@ def _with_metadata(images: list[LabelledImage], folder: Path) -> list[LabelledIm
         unused -= set(names)
         row = metadata[names[0]] if names else {}
         split, video = row.get("split", image.split), row.get("video", image.video)
-        described.append(replace(image, split=split, video=video))
+        described.append(replace(image, split=split, video=video, traits=row))
     if unused:
         raise InputError(f"{folder / 'metadata.csv'}: no image is named '{min(unused)}'")
     return described

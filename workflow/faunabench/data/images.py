@@ -23,6 +23,7 @@ class LabelledImage:
     split: str | None = None  # train, val or test
     video: str | None = None  # the video that it is a frame of, where that is known
     crowds: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))  # regions that AP ignores
+    traits: dict[str, str] = field(default_factory=dict)  # its row in metadata.csv, or its video's
 
 
 def list_files(folder: Path, suffixes: set[str]) -> list[Path]:
