@@ -36,7 +36,7 @@ from mmcv.transforms import Compose
 from mmdet.apis import inference_detector, init_detector
 from mmengine import Config
 
-ROOT = Path(__file__).parents[1]
+PIGS = Path(__file__).resolve().parents[2] / "shared/data/pig_images"
 WIDTH, HEIGHT = 1280, 720
 STOCK_CONFIGS = {
     "yolov8": "yolov8/yolov8_s_syncbn_fast_8xb16-500e_coco.py",
@@ -127,27 +127,32 @@ def compare(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--dataset", type=Path, default=ROOT.parent / "shared/data/pig_images")
+    parser.add_argument("--dataset", type=Path, help=f"default: {PIGS}, or else simulated")
     parser.add_argument("--model", type=Path, help="a YOLO's best.pth; default: train a tiny one")
     parser.add_argument("--device", choices=["cpu", "cuda"])
     args = parser.parse_args()
-    if not args.dataset.exists():
-        parser.error(f"{args.dataset} is missing; give labelled images as --dataset")
     device = choose_device(args.device)
     with tempfile.TemporaryDirectory() as scratch:
+        dataset = args.dataset or PIGS
+        if not args.dataset and not PIGS.exists():
+            dataset = Path(scratch, "simulated")
+            faunabench(["simulate", "--frames=60", "-o", str(dataset)])
         if not args.model:
-            train = ["train", str(args.dataset), "--detector=yolov8-tiny", f"--device={device}"]
-            faunabench([*train, "--set=epochs=12", "--set=validations=1", "-o", scratch])
-        trained = checkpoints.read(args.model or Path(scratch, "best.pth"))
+            train = ["train", str(dataset), "--detector=yolov8-tiny", f"--device={device}"]
+            faunabench([*train, "--set=epochs=10", "--set=validations=1", "-o", scratch])
+        report(dataset, checkpoints.read(args.model or Path(scratch, "best.pth")), device)
+
+
+def report(dataset: Path, trained: dict[str, Any], device: str) -> None:
     logging.getLogger("faunabench").setLevel(logging.WARNING)
-    with open_dataset(args.dataset) as images:
+    with open_dataset(dataset) as images:
         split = most_held_out(images)
         held_out = [image for image in images if image.split == split]
         rows = [compare(trained["recipe"], trained["state_dict"], held_out, device)]
         for name in ("yolov8-s", "yolox-s"):
             frames = held_out if device == "cuda" else held_out[:6]
             rows.append(compare(make_recipe(name, {}), None, frames, device))
-    print(f"{device}, {torch.get_num_threads()} threads, {WIDTH}x{HEIGHT} H.264")
+    print(f"{dataset.name}: {device}, {torch.get_num_threads()} threads, {WIDTH}x{HEIGHT} H.264")
     print(tabulate(rows, "keys", floatfmt=".2f"))
 
 

@@ -29,7 +29,8 @@ log = logging.getLogger(__name__)
 
 MIN_SCORE = 0.001  # AP counts the faintest boxes too
 MIN_VIDEO_SCORE = 0.05  # below any tracker's low band
-PIECE_FRAMES = 1000
+PIECE_FRAMES = 1000  # whose boxes are written together
+AHEAD = 16  # images that wait, decoded and resized
 BATCH_PIXELS = {"cpu": 2**19, "cuda": 2**23}  # a CPU is fastest while a batch fits its cache
 
 PARAMETERS = {
@@ -172,7 +173,7 @@ def _ahead(work: Callable[[Any], Any], sources: Iterable[Any], threads: int) -> 
     """`map(work, sources)` in threads, a bounded way ahead. A thread advances `sources` too."""
     with ThreadPoolExecutor(min(threads, 8)) as workers, ThreadPoolExecutor(1) as reader:
         remaining = (workers.submit(work, source) for source in sources)
-        pending: deque[Future] = deque(reader.submit(next, remaining, None) for _ in range(16))
+        pending: deque[Future] = deque(reader.submit(next, remaining, None) for _ in range(AHEAD))
         while (job := pending.popleft().result()) is not None:
             pending.append(reader.submit(next, remaining, None))
             yield job.result()

@@ -116,7 +116,8 @@ def _install() -> None:
         setattr(importlib.import_module(module), name, replacement)
     # mmengine reports on every weight that it initialises, on standard output.
     MMLogger.get_current_instance().setLevel("ERROR")
-    warnings.filterwarnings("ignore", "torch.meshgrid: in an upcoming release")
+    for outdated_call in ("torch.meshgrid: in an upcoming", "`torch.cuda.amp.autocast"):
+        warnings.filterwarnings("ignore", outdated_call)
 
 
 _install()

@@ -5,6 +5,7 @@ import csv
 import hashlib
 import logging
 import math
+import os
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from faunabench.common.errors import InputError
 from faunabench.common.files import staged_folder
 from faunabench.data.images import LabelledImage
 from faunabench.detection import checkpoints
@@ -57,8 +59,7 @@ def train_detector(
         log.warning(
             "no labelled validation images: validating on training images, which flatters AP"
         )
-    if "animal_pixels" in recipe:
-        recipe = {**recipe, "size": _size_for_animals(recipe, training)}
+    recipe = {**recipe, "size": size_for_animals(recipe, training)}
     log.info(
         "%s: %d training and %d validation images; size %d; batch %d over %d rank(s); lr %g",
         *(recipe["name"], len(training), len(validation), recipe["size"]),
@@ -80,7 +81,9 @@ def train_detector(
         ema_momentum=recipe.get("ema_momentum"),
     )
     contents = _contents(init, training, validation) if ranks.leading else None
-    with claim_state(state_folder, [{**recipe, "init": None}, seed, contents], ranks) as state:
+    settings = [{**recipe, "init": None}, seed, contents]
+    _check_writable(output)
+    with claim_state(state_folder, settings, ranks) as state:
         batches = Batches(family, training, seed, ranks)
         history = _fit(family, trainer, batches, validation, state, seed, ranks)
         digest = ranks.common_digest(trainer.model, trainer.average)
@@ -89,14 +92,14 @@ def train_detector(
             _write(output, recipe, history)
 
 
-def _size_for_animals(recipe: Mapping[str, Any], images: list[LabelledImage]) -> int:
+def size_for_animals(recipe: Mapping[str, Any], images: list[LabelledImage]) -> int:
     """The recipe's size, or more for small animals, but not more than the images have."""
     sides = [max(image.width, image.height) for image in images]
     shares = [
         np.sqrt(image.xywh[:, 2:].prod(axis=1)) / side
         for image, side in zip(images, sides, strict=True)
     ]
-    wanted = recipe["animal_pixels"] / np.median(np.concatenate(shares))
+    wanted = recipe.get("animal_pixels", 0) / np.median(np.concatenate(shares))
     return max(recipe["size"], 32 * round(min(wanted, np.median(sides), MAX_CHOSEN_SIZE) / 32))
 
 
@@ -187,6 +190,13 @@ def _contents(init: Path | None, *splits: list[LabelledImage]) -> list[Any]:
 
     images = [[(digest(image.path), image.xywh.tolist()) for image in split] for split in splits]
     return [init and digest(init), images]
+
+
+def _check_writable(output: Path) -> None:
+    """Fail before the training, not after it."""
+    nearest = next(path for path in (output, *output.absolute().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"{nearest}: is a file or read-only, so no output can go inside it")
 
 
 def _write(output: Path, recipe: Mapping[str, Any], history: History) -> None:

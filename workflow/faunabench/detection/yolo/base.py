@@ -53,6 +53,8 @@ class YOLO(Family):
         for layer in model.modules():
             if isinstance(layer, nn.Conv2d):
                 layer.reset_parameters()  # both families start from torch's default, not mmcv's
+            elif isinstance(layer, nn.BatchNorm2d):
+                layer.momentum = self.recipe["norm_momentum"]
         model.bbox_head.head_module.init_weights()
         return model.to(memory_format=torch.channels_last)
 

@@ -20,6 +20,7 @@ YOLOV8 = Declaration(
         "weight_decay": 5e-4 * 66 / 64,
         "max_grad_norm": 10.0,
         "ema_momentum": 1e-4,
+        "norm_momentum": 0.03,
         "closing_share": 20 / 110,
         "zoom": 0.9,
         "mixup": 0.15,
@@ -39,6 +40,7 @@ YOLOX = Declaration(
         "weight_decay": 5e-4,
         "final_lr_ratio": 0.05 * 64 / 6,  # the authors scaled the rate by the batch, but not this
         "ema_momentum": 1e-4,
+        "norm_momentum": 0.03,
         "warmup_share": 5 / 115,
         "settled_share": 30 / 115,  # at a constant rate
         "closing_share": 31 / 115,
@@ -92,6 +94,7 @@ TINY = {
     "weight_decay": 0.05,
     "max_grad_norm": None,
     "ema_momentum": None,
+    "norm_momentum": 0.1,  # so that batch statistics settle within the shortest run
     "crops": True,
     "closing_share": 0.1,
     "cache": True,

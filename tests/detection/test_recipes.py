@@ -1,0 +1,173 @@
+"""The YOLO recipes, against PigBench's figures and mmyolo's stock models."""
+
+import math
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from faunabench.common.errors import InputError
+from faunabench.detection.catalog import check_geometry, make_family, make_recipe
+from faunabench.detection.family import Progress, Sample
+from faunabench.detection.inference import Detector
+from faunabench.detection.training.muon import orthogonalise
+from faunabench.detection.training.ranks import Ranks
+from faunabench.detection.training.trainer import Trainer
+
+PARAMETERS = {
+    "yolox-s": 8_937_682,
+    "yolox-m": 25_280_754,
+    "yolox-l": 54_147_986,
+    "yolox-x": 98_995_378,
+    "yolov8-s": 11_135_971,
+    "yolov8-m": 25_856_883,
+    "yolov8-l": 43_630_595,
+    "yolov8-x": 68_153_555,
+}
+CPU = Ranks(torch.device("cpu"))
+
+
+def family_of(name, **overrides):
+    return make_family(make_recipe(name, overrides))
+
+
+def white_box(width=96, height=64):
+    image = np.zeros((height, width, 3), np.uint8)
+    image[12:44, 20:60] = 255
+    return Sample(image, np.array([[20, 12, 60, 44]], np.float32))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[] if name[-1] == "s" else pytest.mark.long) for name in PARAMETERS],
+)
+def test_a_published_model_has_mmyolos_keys_and_takes_a_step(name, stock):
+    family = family_of(name, size=96)
+    model = family.build()
+    assert sum(weight.numel() for weight in model.parameters()) == PARAMETERS[name]
+    shapes = [
+        {key: value.shape for key, value in each.state_dict().items()}
+        for each in (model, stock(name))
+    ]
+    assert shapes[0] == shapes[1]
+
+    trainer = Trainer(model, family.loss, family.optimizer, CPU)
+    stem = next(model.parameters())
+    before = stem.detach().clone()
+    progress, rng = Progress(1000, 200, 110), np.random.default_rng(0)
+    np.random.seed(0)  # noqa: NPY002
+    batch = [family.augment([white_box()], 0, progress, rng) for _ in range(2)]
+    family.schedule(trainer.optimizer, progress)
+    assert all(0 < loss < math.inf for loss in trainer.step(batch, progress).values())
+    assert not torch.equal(stem, before)
+
+
+@pytest.mark.parametrize("name", ["yolov8-s", "yolox-s"])
+def test_losses_and_boxes_are_those_of_mmyolo(name, stock):
+    from mmdet.structures import DetDataSample
+
+    torch.manual_seed(0)
+    family = make_family(make_recipe(name, {"size": 96}) | {"resize_every": None})
+    ours, theirs = family.build(), stock(name)
+    theirs.load_state_dict(ours.state_dict())
+    image = np.random.default_rng(0).integers(0, 255, (96, 96, 3), np.uint8)
+    pixels, xyxy = torch.from_numpy(image).permute(2, 0, 1)[None].float(), white_box().xyxy
+
+    theirs.data_preprocessor.batch_augments = None
+    truth = {"bboxes_labels": torch.tensor([[0, 0, *xyxy[0]]], dtype=torch.float32)}
+    data = theirs.data_preprocessor({"inputs": pixels, "data_samples": truth}, training=True)
+    for layer in [*ours.modules(), *theirs.modules()]:
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.momentum = 1  # so that random weights give varied outputs in eval mode too
+    expected = theirs.loss(data["inputs"], data["data_samples"])
+    losses = family.loss(ours, [Sample(image, xyxy)], Progress(0, 1, 100))
+    torch.testing.assert_close(losses, expected, rtol=1e-3, atol=1e-3)
+
+    theirs.load_state_dict(ours.state_dict())
+    theirs.bbox_head.test_cfg.score_thr = 1e-4
+    sample = DetDataSample(metainfo={"ori_shape": (96, 96), "scale_factor": (1, 1)})
+    with torch.no_grad():
+        found = theirs.eval().test_step({"inputs": [pixels[0]], "data_samples": [sample]})
+    found = found[0].pred_instances
+    rows = Detector(family, ours, half=False).predict(image[None], 1e-4)[0]
+    assert len(rows) > 10
+    np.testing.assert_allclose(rows[:, :4].clip(0, 96), found.bboxes.clamp(0, 96), atol=0.01)
+    np.testing.assert_allclose(rows[:, 4], found.scores, atol=1e-3)
+
+
+def rates(name, epoch, steps_per_epoch=400):
+    family = family_of(name)
+    optimizer = family.optimizer(
+        torch.nn.Sequential(torch.nn.Conv2d(1, 1, 1), torch.nn.BatchNorm2d(1))
+    )
+    progress = Progress(round(epoch * steps_per_epoch), steps_per_epoch, family.recipe["epochs"])
+    family.schedule(optimizer, progress)
+    return [group["lr"] for group in optimizer.param_groups]
+
+
+@pytest.mark.parametrize(
+    ("name", "epoch", "expected"),
+    [
+        ("yolox-s", 2.5, [9.375e-5 / 4] * 3),
+        ("yolox-s", 5, [9.375e-5] * 3),
+        ("yolox-s", 85, [1.99e-4] * 3),
+        ("yolox-l", 114, [5.04e-4] * 3),
+        ("yolov8-s", 0, [0, 0, 0.1]),
+        ("yolov8-s", 55, [9.375e-4 * 0.505] * 3),
+    ],
+)
+def test_learning_rates_are_the_authors(name, epoch, expected):
+    assert rates(name, epoch) == pytest.approx(expected, rel=3e-3)
+
+
+@pytest.mark.parametrize(("name", "count"), [("yolox-s", 31), ("yolov8-s", 20)])
+def test_closing_epochs_are_the_authors(name, count):
+    family = family_of(name)
+    epochs = family.recipe["epochs"]
+    assert sum(family.closing(Progress(epoch, 1, epochs)) for epoch in range(epochs)) == count
+
+
+@pytest.mark.parametrize(
+    ("name", "epoch"), [("yolov8-tiny", 0), ("yolov8-tiny", 9), ("yolov8-s", 9), ("yolox-s", 9)]
+)
+def test_augmented_boxes_stay_on_their_animal(name, epoch):
+    family, sample = family_of(name, size=192), white_box()
+    np.random.seed(0)  # noqa: NPY002
+    checked = 0
+    for seed in range(20):
+        image, xyxy = family.augment(
+            [sample], 0, Progress(epoch, 1, 10), np.random.default_rng(seed)
+        )
+        grey = image.max(axis=2)
+        for box in xyxy:
+            middle = grey[int(box[1] + box[3]) // 2, int(box[0] + box[2]) // 2]
+            rows, columns = np.nonzero(grey >= 0.9 * middle)
+            if middle > 180:  # brighter than any padding
+                seen = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
+                np.testing.assert_allclose(box, seen, atol=2.5)
+                checked += 1
+    assert checked >= 10
+    np.testing.assert_array_equal(sample.image, white_box().image)
+
+
+def test_orthogonalising_keeps_the_singular_vectors():
+    matrix = torch.randn(48, 16, generator=torch.Generator().manual_seed(0))
+    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    core = left.T @ orthogonalise(matrix).float() @ right.T
+    torch.testing.assert_close(core, torch.eye(16), atol=0.35, rtol=0)
+    torch.testing.assert_close(core, core.diag().diag(), atol=0.05, rtol=0)
+
+
+def test_a_geometry_must_share_the_batch_evenly():
+    check_geometry("yolov8-s", {"batch": "8"}, 4)
+    with pytest.raises(
+        InputError, match="4 ranks cannot share a batch of 6; use one of 1, 2, 3, 6"
+    ):
+        check_geometry("yolov8-s", {}, 4)
+
+
+def test_the_catalog_needs_no_torch():
+    code = "import sys, faunabench.detection.catalog; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
