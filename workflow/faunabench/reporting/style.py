@@ -1,5 +1,6 @@
 """One print style for every figure."""
 
+import textwrap
 from pathlib import Path
 
 import matplotlib
@@ -30,7 +31,7 @@ def new_figure(title: str, height: float, simulated: bool = False) -> Figure:
     """A figure of the page's width and `height` inches. The style holds from here on."""
     matplotlib.rcParams.update(_STYLE)
     figure = Figure(figsize=(PAGE_WIDTH, height), layout="constrained")
-    figure.suptitle(f"{title} (simulated data)" if simulated else title, wrap=True)
+    figure.suptitle(textwrap.fill(f"{title} (simulated data)" if simulated else title, 90))
     return figure
 
 
