@@ -1,0 +1,1 @@
+"""Published datasets and weights: what they hold, and bringing them here verified."""
