@@ -210,4 +210,4 @@ def _without_flat_boxes(image: LabelledImage) -> LabelledImage:
     flat = (image.xywh[:, 2:] <= 0).any(axis=1)
     if flat.any():
         log.info("%s: dropped %d box without area", image.name, flat.sum())
-    return replace(image, xywh=image.xywh[~flat])
+    return replace(image, xywh=image.xywh[~flat], dropped=int(flat.sum()))

@@ -24,6 +24,7 @@ class LabelledImage:
     video: str | None = None  # the video that it is a frame of, where that is known
     crowds: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))  # regions that AP ignores
     traits: dict[str, str] = field(default_factory=dict)  # its row in metadata.csv, or its video's
+    dropped: int = 0  # boxes without area, which the reader left out of `xywh`
 
 
 def list_files(folder: Path, suffixes: set[str]) -> list[Path]:
