@@ -17,7 +17,7 @@ def configure(parser: ArgumentParser) -> None:
         "prediction", type=Path, help="a folder of SEQUENCE.txt, one table, or detections.json"
     )
     parser.add_argument("--json", action="store_true", help="print every score, unrounded")
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="also save that JSON")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="save them, for compare")
     parser.add_argument(
         "--split",
         choices=["train", "val", "test", "held-out"],
@@ -42,6 +42,7 @@ def run(args: Namespace) -> None:
     if args.output:
         write_json(args.output, scores)
     if args.json:
+        scores.pop("counts", None)
         print(json.dumps(scores, indent=2))
     else:
         table = [[name, *(row[column] for column in columns)] for name, row in rows.items()]
@@ -75,6 +76,7 @@ def _score_detections(args: Namespace, file: Path) -> dict[str, Any]:
     from faunabench.data.coco import read_detections
     from faunabench.data.datasets import open_dataset
     from faunabench.data.splits import most_held_out
+    from faunabench.data.traits import flag
     from faunabench.evaluation.detections import average_precision, by_image
 
     with open_dataset(args.truth, args.seed) as images:
@@ -90,4 +92,5 @@ def _score_detections(args: Namespace, file: Path) -> dict[str, Any]:
         "combined": average_precision(scored, detections),
         "split": split,
         "images": len(scored),
+        "simulated": any(flag(image.traits, "simulated") for image in scored),
     }

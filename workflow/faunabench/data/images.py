@@ -44,12 +44,16 @@ def natural_order(name: object) -> list[str | int]:
     return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", str(name))]
 
 
-def read_image(path: Path) -> np.ndarray:
-    """Return upright (height, width, 3) uint8 pixels in BGR order."""
+def read_image(path: Path, shrink: int = 1) -> np.ndarray:
+    """Return upright (height, width, 3) uint8 pixels in BGR order.
+
+    A `shrink` of 8 divides both sides, which JPEG decodes several times faster.
+    """
     import cv2
 
     encoded = np.fromfile(path, np.uint8)
-    pixels = cv2.imdecode(encoded, cv2.IMREAD_COLOR) if encoded.size else None
+    mode = {1: cv2.IMREAD_COLOR, 8: cv2.IMREAD_REDUCED_COLOR_8}[shrink]
+    pixels = cv2.imdecode(encoded, mode) if encoded.size else None
     if pixels is None:
         raise InputError(f"{path}: not a readable image")
     return pixels

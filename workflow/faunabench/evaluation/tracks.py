@@ -12,12 +12,15 @@ from faunabench.evaluation.pairing import overlaps
 RATIOS = ("HOTA", "DetA", "AssA", "MOTA", "IDF1")
 MORE_RATIOS = ("DetRe", "DetPr", "AssRe", "AssPr", "LocA", "MOTP", "IDR", "IDP")
 MORE_COUNTS = ("Frag", "CLR_FP", "CLR_FN", "IDs", "GT_IDs", "Dets", "GT_Dets")
+COUNTS_VERSION = 1
+_POOLED = ("HOTA_TP", "HOTA_FN", "HOTA_FP", "AssA", "IDTP")  # what the summary lacks for pooling
 
 
 def score_sequences(pairs: Mapping[str, tuple[Boxes, Boxes]]) -> dict[str, Any]:
     """Score paired truth and tracks: `{"combined": {...}, "sequences": {NAME: {...}}}`.
 
     Ratios are in percent. The combined row pools counts; it is not a mean over sequences.
+    Under `"counts"` is what else it takes to pool any other choice of sequences.
     """
     quiet = {"PRINT_CONFIG": False}
     metrics = [HOTA(), CLEAR(dict(quiet)), Identity(dict(quiet)), Count()]
@@ -33,6 +36,13 @@ def score_sequences(pairs: Mapping[str, tuple[Boxes, Boxes]]) -> dict[str, Any]:
     return {
         "combined": _summary(combined),
         "sequences": {name: _summary(result) for name, result in results.items()},
+        "counts": {
+            "version": COUNTS_VERSION,
+            "sequences": {
+                name: {field: np.asarray(result[field]).tolist() for field in _POOLED}
+                for name, result in results.items()
+            },
+        },
     }
 
 

@@ -2,19 +2,19 @@
 
 import textwrap
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 PAGE_WIDTH = 7.2  # inches: both columns of a journal's page
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED = "#0072b2", "#e69f00", "#009e73", "#d55e00"
 PINK, SKY, YELLOW, GREY = "#cc79a7", "#56b4e9", "#f0e442", "#666666"
 
-_STYLE = {
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(
-        color=[BLUE, ORANGE, GREEN, RED, PINK, SKY, YELLOW, GREY, "black"]
-    ),
+_STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, RED, PINK, SKY, YELLOW, GREY, "black"]),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 8,
