@@ -10,6 +10,8 @@ from faunabench.data.boxes import Boxes
 from faunabench.tracking.core.launch import as_settings, launch
 from faunabench.tracking.method import Cues, Method, Motion, Values, Wants
 
+_FAULT = "boxmot 11.0.6 fault"
+
 
 def share(default: float, help: str, search: tuple[float, ...] = ()) -> Parameter:
     """A number from 0 to 1."""
@@ -22,7 +24,7 @@ def switch(default: bool, help: str) -> Parameter:
 
 def fault(help: str) -> Parameter:
     """Brings back a fault of boxmot 11.0.6."""
-    return Parameter(False, f"boxmot 11.0.6 fault: {help}")
+    return Parameter(False, f"{_FAULT}: {help}")
 
 
 def lost_frames(default: int) -> Parameter:
@@ -80,6 +82,10 @@ def declare(
         )
         return _filter_output(tracks, values["max_aspect"], values["min_area"])
 
+    if "pigbench" in presets:
+        faults = {key for key, each in parameters.items() if each.help.startswith(_FAULT)}
+        corrected = {key: value for key, value in presets["pigbench"].items() if key not in faults}
+        presets = presets | {"pigbench-corrected": corrected}
     return Method(name, parameters | OUTPUT_FILTER, run, presets, wants, appearance_parameters)
 
 
