@@ -89,4 +89,5 @@ def _tarred(file: IO[bytes]) -> Iterator[_Member]:
     for info in archive:
         if not info.isdir():
             yield _Member(info.name, info.size, info.isfile(), partial(archive.extractfile, info))
-    archive.fileobj.read()  # gzip tests its checksum only at the very end
+    while archive.fileobj.read(2**20):  # gzip tests its checksum only at the very end
+        pass

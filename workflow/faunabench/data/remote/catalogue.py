@@ -22,7 +22,7 @@ RelativePath = Annotated[str, Field(pattern=f"^{_NAME}(/{_NAME})*$")]
 Url = Annotated[str, Field(pattern="^https?://")]
 
 
-class _Model(pydantic.BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True):
+class _Model(pydantic.BaseModel, extra="forbid", coerce_numbers_to_str=True):
     pass
 
 

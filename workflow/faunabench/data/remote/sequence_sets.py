@@ -31,7 +31,7 @@ def assemble(entry: SequenceSet, supply: Supply, folder: Path, scratch: Path) ->
         if (images := supply.copies.folder(name, "img1")) and not supply.at_hand(f"{name}.zip")
     }
     archives = [f"{name}.zip" for name in names if name not in trees]
-    truths = [truth for name in names if (truth := f"{name}/gt/gt.txt") in entry.urls]
+    truths = [f"{name}/gt/gt.txt" for name in names if f"{name}/gt/gt.txt" in entry.urls]
     # The list only confirms the catalogue, which is no reason to need a network.
     if entry.split_list and (archives or supply.at_hand(entry.split_list)):
         _check_splits(supply.gather([entry.split_list])[entry.split_list], entry)
