@@ -19,8 +19,10 @@ project = Project(
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/cluster.smk"
+include: "workflow/rules/downloads.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/detection.smk"
+include: "workflow/rules/image_budget.smk"
 include: "workflow/rules/tracking.smk"
 include: "workflow/rules/evaluation.smk"
 include: "workflow/rules/reporting.smk"

@@ -3,16 +3,11 @@
 run: [demo] # what a bare `snakemake` builds
 results: results # where output goes
 
-studies:
-  demo:
-    simulate: {videos: 6, frames: 200, animals: 8}
-    detectors: [yolov8-tiny]
-    trackers: [bytetrack, ocsort, cbiou, "boxmot:bytetrack"]
-    parameters:
-      yolov8-tiny: {epochs: 6}
-    oracle: true
-    device: cpu
+# downloads:
+#   folder: results/downloads # shared by all studies
+#   copies: [/data/PigBench] # archives or unpacked data that you have already
 
+studies:
   # barn:
   #   images: data/images # train and score detectors on these
   #   detectors: [yolov8-s]
@@ -21,3 +16,48 @@ studies:
   #   oracle: true # also track the true boxes
   #   tune: true # search each tracker's parameters, and score on other sequences
   #   device: cuda # only cuda asks Slurm for GPUs
+
+  demo:
+    simulate: {videos: 6, frames: 200, animals: 8}
+    detectors: [yolov8-tiny]
+    trackers: [bytetrack, ocsort, cbiou, "boxmot:bytetrack"]
+    parameters:
+      yolov8-tiny: {epochs: 5}
+    oracle: true
+    device: cpu
+
+  # PigBench with the authors' weights and tuned values.
+  pigbench_quick: &pigbench
+    paper: pigbench
+    device: cuda
+    images: download:pigdetect
+    detectors: [yolox-s, yolox-m, yolox-l, yolox-x, yolov8-s, yolov8-m, yolov8-l, yolov8-x, codino]
+    weights: published
+    timing: {images: 1000, passes: 5}
+    sequences: download:pigtrack
+    score: test
+    trackers: [bytetrack, strongsort, ocsort, deepocsort, imprassoc, botsort]
+    track_with: [codino]
+    presets: [pigbench, pigbench-corrected] # with and without boxmot 11.0.6's faults
+    embedder: osnet_x1_0_msmt17
+    overfit: [botsort]
+    oracle: true
+    unseen:
+      sequences: download:yu2025
+      track_with: [yolov8-x, codino]
+
+  # PigBench with everything trained and tuned.
+  pigbench:
+    <<: *pigbench
+    weights: trained
+    geometry:
+      detectors:
+        codino: {ranks_per_node: 4}
+    tune: true
+    image_budget:
+      detector: yolox-l
+      parameters: {batch: 3, lr: 0.00046875}
+      random: [100, 200, 300, 400, 600, 1000, 1400, 1800, 2200]
+      challenging: [100, 200, 300, 400]
+      pool_size: 448 # 196 can be named; a detector's errors rank the rest
+      # challenging_list: challenging.txt # one name a line, if you have it

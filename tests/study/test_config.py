@@ -57,7 +57,7 @@ def test_a_typo_is_one_line_with_its_place(plan, old, new, line, cause):
         ("oracle: true", "no sequence has gt/gt.txt"),
         ("tune: true", "no sequence has gt/gt.txt"),
         ("trackers: [cbiou]", "'trackers' is given twice"),
-        ("preset: pigs", "unknown bytetrack preset 'pigs'"),
+        ("presets: [pigs]", "unknown bytetrack preset 'pigs'"),
         ("parameters: {bytetrack: {speed: 1}}", "unknown bytetrack parameter 'speed'"),
         ("parameters: {cbiou: {}}", "unknown method of this study 'cbiou'"),
         ("detectors: [yolov9]", "unknown detector 'yolov9'"),

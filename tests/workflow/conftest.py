@@ -1,4 +1,5 @@
 import csv
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -15,11 +16,13 @@ class WorkingCopy:
     def __init__(self, folder):
         assert main(["init", str(folder)]) == 0
         self.folder, self.results = folder, folder / "results/barn"
-        self.configure()
+        self.override(run=["demo"])
 
     def configure(self, **study):
         study = {key: str(each) if isinstance(each, Path) else each for key, each in study.items()}
-        config = {"run": ["barn"], "studies": {"barn": study}} if study else {"run": ["demo"]}
+        self.override(run=["barn"], studies={"barn": study})
+
+    def override(self, **config):
         (self.folder / "my.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
 
     def start(self, *arguments):
@@ -38,6 +41,12 @@ class WorkingCopy:
 
     def snakemake(self, *arguments, fails=False):
         return self.finish(self.start(*arguments), fails)
+
+    def planned(self, *targets):
+        """How many jobs of each rule a dry run lists."""
+        output = self.snakemake("--dry-run", *targets)
+        counts = re.search(r"Job stats:\n.*\n-.*\n((?:\S+ +\d+\n)+)", output)[1]
+        return {rule: int(count) for rule, count in map(str.split, counts.splitlines())}
 
     def table(self, name):
         return list(csv.DictReader((self.results / f"tables/{name}.csv").read_text().splitlines()))

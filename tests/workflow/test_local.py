@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 
 import pytest
 
@@ -10,12 +9,6 @@ from faunabench.data.simulate import simulate
 from faunabench.data.video import read_video
 
 NOTHING = "Nothing to be done"
-
-
-def jobs(output):
-    """How many jobs of each rule were planned."""
-    counts = re.search(r"Job stats:\n.*\n-.*\n((?:\S+ +\d+\n)+)", output)[1]
-    return {rule: int(count) for rule, count in map(str.split, counts.splitlines())}
 
 
 def test_a_config_error_comes_before_any_job(copy):
@@ -47,7 +40,7 @@ def test_awkward_names_and_reruns(copy, cli):
     assert NOTHING in copy.snakemake("--cores", "2")
 
     copy.configure(**study, parameters={"cbiou": {"max_age": 3}})
-    assert jobs(copy.snakemake("--dry-run"))["track"] == 1
+    assert copy.planned()["track"] == 1
 
     copy.configure(**study)
     truth.write_text(truth.read_text() + "21,1,10,oops,5,5,1,-1\n")
@@ -62,7 +55,7 @@ def test_the_dag_fetches_on_the_login_node_and_caches_cues(copy):
         trackers=["botsort", "deepocsort"],
         tune=True,
     )
-    planned = jobs(copy.snakemake("--dry-run"))
+    planned = copy.planned()
     assert planned["fetch_starting_point"] == planned["embed"] == planned["train"] == 2
     assert planned["tune"] == planned["track"] == 4
     assert planned["detect_sequence"] == 2 * (2 + 1)  # two scored videos, and one to tune on

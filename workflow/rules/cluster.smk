@@ -5,7 +5,7 @@ import shlex
 
 def site(name):
     resource = (workflow.resource_settings.default_resources or {}).get(name)
-    return None if resource is None else str(resource.raw).strip("'\"")
+    return str(resource.raw).strip("'\"") if resource and resource.raw else None
 
 
 def on_slurm():
@@ -16,7 +16,7 @@ def growing(amount):
     return lambda wildcards, attempt: amount * attempt
 
 
-def on_device(gpus=lambda settings: 1):
+def on_device(gpus=lambda wildcards: 1):
     """GPUs on each node, in their partition, if the study says cuda."""
 
     def partition(wildcards):
@@ -24,15 +24,14 @@ def on_device(gpus=lambda settings: 1):
         return cuda and site("gpu_partition") or site("slurm_partition")
 
     def gres(wildcards):
-        settings = study_of(wildcards).settings
-        if settings.device == "cuda":
-            return f"{site('gpu_gres') or 'gpu'}:{gpus(settings)}"
+        if study_of(wildcards).settings.device == "cuda":
+            return f"{site('gpu_gres') or 'gpu'}:{gpus(wildcards)}"
 
     return {"slurm_partition": partition, "gres": gres}
 
 
 def geometry_of(wildcards):
-    return study_of(wildcards).settings.geometry
+    return study_of(wildcards).settings.geometry.of(wildcards.detector)
 
 
 def training_threads(wildcards):

@@ -1,16 +1,18 @@
 import sys
 
+from faunabench.common.files import write_json
 from faunabench.study import jobs
 
 STUDY = str(project.results / "{study}")
+DOWNLOADS = project.downloads.folder
 PYTHON = sys.executable
 
 
 wildcard_constraints:
-    study="|".join(project.studies),
+    study="|".join(project.folders),
     detector="[^/]+",
     source="[^/]+",
-    tracker="[^/]+",
+    method="[^/]+",
     sequence="[^/]+",
     cue="[^/]+",
 

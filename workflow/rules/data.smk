@@ -4,14 +4,14 @@ rule simulate:
     log:
         STUDY + "/logs/simulate.log",
     params:
-        **job_params(jobs.simulate),
+        **job_params(jobs.data.simulate),
     shell:
         faunabench("simulate {params.arguments:q} --output={output:q}")
 
 
 rule split:
     input:
-        job_inputs(jobs.split),
+        job_inputs(jobs.data.split),
     output:
         directory(STUDY + "/dataset"),
     log:
@@ -19,6 +19,40 @@ rule split:
     resources:
         runtime=growing(60),
     params:
-        **job_params(jobs.split),
+        **job_params(jobs.data.split),
     shell:
         faunabench("split {params.arguments:q} --output={output:q}")
+
+
+rule describe_images:
+    input:
+        STUDY + "/dataset",
+    output:
+        directory(STUDY + "/statistics/images"),
+    log:
+        STUDY + "/logs/describe_images.log",
+    shell:
+        faunabench("describe --output={output:q} -- {input:q}")
+
+
+rule sequence_splits:
+    output:
+        STUDY + "/splits.json",
+    localrule: True
+    params:
+        splits=lambda wildcards: jobs.analysis.sequence_splits(study_of(wildcards)),
+    run:
+        write_json(Path(output[0]), params.splits)
+
+
+rule describe_sequences:
+    input:
+        job_inputs(jobs.analysis.describe_sequences),
+    output:
+        directory(STUDY + "/statistics/sequences"),
+    log:
+        STUDY + "/logs/describe_sequences.log",
+    params:
+        **job_params(jobs.analysis.describe_sequences),
+    shell:
+        faunabench("describe {params.arguments:q} --output={output:q}")

@@ -1,17 +1,6 @@
-# Local, as compute nodes often have no network.
-rule fetch_starting_point:
-    output:
-        project.results / ".downloads/detectors/{detector}.pth",
-    log:
-        project.results / ".downloads/detectors/{detector}.log",
-    localrule: True
-    shell:
-        faunabench("weights {wildcards.detector:q} --output={output:q}")
-
-
 rule train:
     input:
-        job_inputs(jobs.train),
+        job_inputs(jobs.detection.train),
     output:
         STUDY + "/models/{detector}/best.pth",
         STUDY + "/models/{detector}/curves.csv",
@@ -19,13 +8,13 @@ rule train:
         STUDY + "/logs/train/{detector}.log",
     threads: training_threads
     resources:
-        **on_device(gpus=lambda settings: settings.geometry.ranks_per_node),
+        **on_device(gpus=lambda wildcards: geometry_of(wildcards).ranks_per_node),
         **training_ranks(),
         launcher=launcher,
         runtime=12 * 60,
         mem_mb=lambda wildcards: 24000 * geometry_of(wildcards).ranks_per_node,
     params:
-        **job_params(jobs.train),
+        **job_params(jobs.detection.train),
         folder=folder_of,
     shell:
         faunabench(
@@ -36,7 +25,7 @@ rule train:
 
 rule detect_images:
     input:
-        job_inputs(jobs.detect_images),
+        job_inputs(jobs.detection.detect_images),
     output:
         STUDY + "/image_detections/{detector}/detections.json",
     log:
@@ -47,15 +36,33 @@ rule detect_images:
         runtime=growing(60),
         mem_mb=growing(12000),
     params:
-        **job_params(jobs.detect_images),
+        **job_params(jobs.detection.detect_images),
         folder=folder_of,
     shell:
         faunabench("detect {params.arguments:q} --output={params.folder:q}")
 
 
+rule time_detector:
+    input:
+        job_inputs(jobs.detection.time_detector),
+    output:
+        STUDY + "/timings/{detector}.json",
+    log:
+        STUDY + "/logs/time_detector/{detector}.log",
+    threads: 8
+    resources:
+        **on_device(),
+        runtime=growing(60),
+        mem_mb=growing(12000),
+    params:
+        **job_params(jobs.detection.time_detector),
+    shell:
+        faunabench("speed {params.arguments:q} --output={output:q}")
+
+
 rule detect_sequence:
     input:
-        job_inputs(jobs.detect_sequence),
+        job_inputs(jobs.detection.detect_sequence),
     output:
         STUDY + "/detections/{detector}/{sequence}.txt",
     log:
@@ -66,7 +73,7 @@ rule detect_sequence:
         runtime=growing(120),
         mem_mb=growing(12000),
     params:
-        **job_params(jobs.detect_sequence),
+        **job_params(jobs.detection.detect_sequence),
         folder=folder_of,
     shell:
         faunabench("detect {params.arguments:q} --output={params.folder:q}")

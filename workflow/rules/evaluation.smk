@@ -13,15 +13,55 @@ rule evaluate_detections:
 
 rule evaluate_tracks:
     input:
-        job_inputs(jobs.evaluate_tracks),
+        job_inputs(jobs.analysis.evaluate_tracks),
     output:
-        STUDY + "/scores/trackers/{source}/{tracker}.json",
+        STUDY + "/scores/trackers/{source}/{method}.json",
     log:
-        STUDY + "/logs/evaluate_tracks/{source}/{tracker}.log",
+        STUDY + "/logs/evaluate_tracks/{source}/{method}.log",
     resources:
         runtime=growing(60),
         mem_mb=growing(8000),
     params:
-        **job_params(jobs.evaluate_tracks),
+        **job_params(jobs.analysis.evaluate_tracks),
     shell:
         faunabench("evaluate {params.arguments:q} --output={output:q}")
+
+
+rule compare_detectors:
+    input:
+        job_inputs(jobs.analysis.compare_detectors),
+    output:
+        directory(STUDY + "/comparisons/detectors"),
+    log:
+        STUDY + "/logs/compare_detectors.log",
+    params:
+        **job_params(jobs.analysis.compare_detectors),
+    shell:
+        faunabench("compare {params.arguments:q} --output={output:q}")
+
+
+rule compare_trackers:
+    input:
+        job_inputs(jobs.analysis.compare_trackers),
+    output:
+        directory(STUDY + "/comparisons/trackers/{source}"),
+    log:
+        STUDY + "/logs/compare_trackers/{source}.log",
+    localrule: True
+    params:
+        **job_params(jobs.analysis.compare_trackers),
+    shell:
+        faunabench("compare {params.arguments:q} --output={output:q}")
+
+
+rule picture_failures:
+    input:
+        job_inputs(jobs.analysis.picture_failures),
+    output:
+        directory(STUDY + "/failures"),
+    log:
+        STUDY + "/logs/picture_failures.log",
+    params:
+        **job_params(jobs.analysis.picture_failures),
+    shell:
+        faunabench("failures {params.arguments:q} --output={output:q}")

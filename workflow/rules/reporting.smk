@@ -1,32 +1,13 @@
-from faunabench.common.files import write_json
-
-
-def scores(wildcards):
-    study = study_of(wildcards)
-    names = [f"detectors/{name}" for name in study.outline.detectors]
-    names += [f"trackers/{run.folder}" for run in study.outline.scored_runs]
-    return [study.folder / f"scores/{name}.json" for name in names]
-
-
-def curves(wildcards):
-    study = study_of(wildcards)
-    return [
-        study.folder / f"models/{name}/curves.csv" for name in study.outline.detectors
-    ]
+def measurements(wildcards):
+    return jobs.analysis.measurements(study_of(wildcards))
 
 
 def exhibits(wildcards):
-    """The tracks, the plots of their tuning, and the clip."""
-    study = study_of(wildcards)
-    runs = [run.folder for run in study.outline.runs]
-    names = [f"tracks/{run}" for run in runs]
-    if study.outline.tuned_on:
-        names += expand(
-            "tuning/{run}/{plot}.png", run=runs, plot=["progress", "importance"]
-        )
-    if study.outline.clip:
-        names.append("clip.mp4")
-    return [study.folder / name for name in names]
+    return jobs.analysis.exhibits(study_of(wildcards))
+
+
+def study_folder(wildcards):
+    return str(study_of(wildcards).folder)
 
 
 rule outline:
@@ -41,13 +22,13 @@ rule outline:
 
 rule draw:
     input:
-        job_inputs(jobs.draw),
+        job_inputs(jobs.analysis.draw),
     output:
         STUDY + "/clip.mp4",
     log:
         STUDY + "/logs/draw.log",
     params:
-        **job_params(jobs.draw),
+        **job_params(jobs.analysis.draw),
     shell:
         faunabench(
             "draw {params.arguments:q} --frames=300 --size=768 --output={output:q}"
@@ -56,12 +37,11 @@ rule draw:
 
 rule tables:
     input:
-        scores,
-        outline=STUDY + "/study.json",
+        measurements,
     output:
         expand(
             STUDY + "/tables/{table}.{suffix}",
-            table=["trackers", "sequences", "detectors"],
+            table=["trackers", "detectors"],
             suffix=["csv", "md", "tex"],
             allow_missing=True,
         ),
@@ -69,7 +49,7 @@ rule tables:
         STUDY + "/logs/tables.log",
     localrule: True
     params:
-        study=subpath(input.outline, parent=True),
+        study=study_folder,
         folder=folder_of,
     shell:
         faunabench("tables --output={params.folder:q} -- {params.study:q}")
@@ -77,16 +57,14 @@ rule tables:
 
 rule figures:
     input:
-        scores,
-        curves,
-        outline=STUDY + "/study.json",
+        measurements,
     output:
         directory(STUDY + "/figures"),
     log:
         STUDY + "/logs/figures.log",
     localrule: True
     params:
-        study=subpath(input.outline, parent=True),
+        study=study_folder,
     shell:
         faunabench("figures --output={output:q} -- {params.study:q}")
 
@@ -95,14 +73,14 @@ rule report:
     input:
         rules.tables.output,
         rules.figures.output,
+        measurements,
         exhibits,
-        outline=STUDY + "/study.json",
     output:
         STUDY + "/report.html",
     log:
         STUDY + "/logs/report.log",
     localrule: True
     params:
-        study=subpath(input.outline, parent=True),
+        study=study_folder,
     shell:
         faunabench("report --output={output:q} -- {params.study:q}")

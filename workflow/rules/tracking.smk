@@ -1,19 +1,6 @@
-# Local, as compute nodes often have no network.
-rule fetch_embedder:
-    output:
-        STUDY + "/embedder.pt",
-    log:
-        STUDY + "/logs/fetch_embedder.log",
-    localrule: True
-    params:
-        **job_params(jobs.embedder),
-    shell:
-        faunabench("embedder {params.arguments:q} --output={output:q}")
-
-
 rule embed:
     input:
-        job_inputs(jobs.embed),
+        job_inputs(jobs.tracking.embed),
     output:
         directory(STUDY + "/embeddings/{source}"),
     log:
@@ -24,14 +11,14 @@ rule embed:
         runtime=growing(240),
         mem_mb=growing(12000),
     params:
-        **job_params(jobs.embed),
+        **job_params(jobs.tracking.embed),
     shell:
         faunabench("embed {params.arguments:q} --output={output:q}")
 
 
 rule motion:
     input:
-        job_inputs(jobs.motion),
+        job_inputs(jobs.tracking.motion),
     output:
         directory(STUDY + "/motion/{source}/{cue}"),
     log:
@@ -40,31 +27,31 @@ rule motion:
     resources:
         runtime=growing(240),
     params:
-        **job_params(jobs.motion),
+        **job_params(jobs.tracking.motion),
     shell:
         faunabench("motion {params.arguments:q} --output={output:q}")
 
 
 rule tune:
     input:
-        job_inputs(jobs.tune),
+        job_inputs(jobs.tracking.tune),
     output:
         multiext(
-            STUDY + "/tuning/{source}/{tracker}/",
+            STUDY + "/tuning/{source}/{method}/",
             "best.yaml",
             "trials.csv",
             "progress.png",
             "importance.png",
         ),
     log:
-        STUDY + "/logs/tune/{source}/{tracker}.log",
+        STUDY + "/logs/tune/{source}/{method}.log",
     threads: 4
     resources:
         spread=lambda wildcards, threads: f"--workers={threads}",
         runtime=growing(240),
         mem_mb=growing(8000),
     params:
-        **job_params(jobs.tune),
+        **job_params(jobs.tracking.tune),
         folder=folder_of,
     shell:
         faunabench(
@@ -74,16 +61,16 @@ rule tune:
 
 rule track:
     input:
-        job_inputs(jobs.track),
+        job_inputs(jobs.tracking.track),
     output:
-        directory(STUDY + "/tracks/{source}/{tracker}"),
+        directory(STUDY + "/tracks/{source}/{method}"),
     log:
-        STUDY + "/logs/track/{source}/{tracker}.log",
+        STUDY + "/logs/track/{source}/{method}.log",
     resources:
         runtime=growing(60),
         mem_mb=growing(8000),
     params:
-        **job_params(jobs.track),
+        **job_params(jobs.tracking.track),
     shell:
         faunabench("track {params.arguments:q} --output={output:q}")
 

@@ -6,6 +6,13 @@ required: [run, results, studies]
 properties:
   run: {type: [array, string], items: {type: string}}
   results: {$ref: "#/$defs/path"}
+  downloads:
+    type: object
+    additionalProperties: false
+    properties:
+      folder: {$ref: "#/$defs/path"}
+      copies: {type: array, items: {$ref: "#/$defs/path"}}
+      catalogue: {$ref: "#/$defs/path"}
   studies:
     type: object
     propertyNames: {type: string, pattern: "^[A-Za-z][A-Za-z0-9_-]*$"}
@@ -14,13 +21,55 @@ properties:
 $defs:
   path: {type: string, minLength: 1}
   count: {type: integer, minimum: 1}
+  counts: {type: array, items: {$ref: "#/$defs/count"}, uniqueItems: true}
   names: {type: array, items: {type: string}, uniqueItems: true}
+  values: {type: object, additionalProperties: {type: [string, number, boolean]}}
+
   study:
     type: object
     additionalProperties: false
     properties:
+      paper: {enum: [pigbench]}
+      seed: {type: integer, minimum: 0, maximum: 2147483647}
+      device: {enum: [cpu, cuda]}
+      parameters: {type: object, additionalProperties: {$ref: "#/$defs/values"}}
+
       images: {$ref: "#/$defs/path"}
       detectors: {$ref: "#/$defs/names"}
+      weights: {enum: [trained, published]}
+      geometry:
+        type: object
+        additionalProperties: false
+        properties:
+          <<: &geometry
+            nodes: {$ref: "#/$defs/count"}
+            ranks_per_node: {$ref: "#/$defs/count"}
+            cpus_per_rank: {$ref: "#/$defs/count"}
+          detectors:
+            type: object
+            additionalProperties: {type: object, additionalProperties: false, properties: *geometry}
+      timing:
+        type: object
+        additionalProperties: false
+        required: [images, passes]
+        properties:
+          images: {$ref: "#/$defs/count"}
+          passes: {$ref: "#/$defs/count"}
+      image_budget:
+        type: object
+        additionalProperties: false
+        required: [detector]
+        properties:
+          detector: {type: string}
+          parameters: {$ref: "#/$defs/values"}
+          random: {$ref: "#/$defs/counts"}
+          challenging: {$ref: "#/$defs/counts"}
+          all: {type: boolean}
+          runs: {$ref: "#/$defs/count"}
+          challenging_list: {$ref: "#/$defs/path"}
+          pool_size: {$ref: "#/$defs/count"}
+          folds: {type: integer, minimum: 2}
+
       sequences: {$ref: "#/$defs/path"}
       simulate:
         type: object
@@ -30,24 +79,21 @@ $defs:
           videos: {$ref: "#/$defs/count"}
           frames: {$ref: "#/$defs/count"}
           animals: {$ref: "#/$defs/count"}
+      score: {enum: [train, val, test]}
       trackers: {$ref: "#/$defs/names"}
-      preset: {type: string}
+      track_with: {$ref: "#/$defs/names"}
+      presets: {$ref: "#/$defs/names", minItems: 1}
       embedder: {type: string}
-      parameters:
-        type: object
-        additionalProperties:
-          type: object
-          additionalProperties: {type: [string, number, boolean]}
       oracle: {type: boolean}
+      unseen:
+        type: object
+        additionalProperties: false
+        required: [sequences]
+        properties:
+          sequences: {$ref: "#/$defs/path"}
+          track_with: {$ref: "#/$defs/names"}
+
       tune: {type: boolean}
       trials: {$ref: "#/$defs/count"}
       trial_jobs: {$ref: "#/$defs/count"}
-      seed: {type: integer, minimum: 0, maximum: 2147483647}
-      device: {enum: [cpu, cuda]}
-      geometry:
-        type: object
-        additionalProperties: false
-        properties:
-          nodes: {$ref: "#/$defs/count"}
-          ranks_per_node: {$ref: "#/$defs/count"}
-          cpus_per_rank: {$ref: "#/$defs/count"}
+      overfit: {$ref: "#/$defs/names"}

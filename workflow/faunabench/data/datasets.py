@@ -78,18 +78,29 @@ def prepare_dataset(path: Path, folder: Path, seed: int, test: Collection[str] =
     `test` names sequences to keep out of training and validation.
     """
     with staged_folder(folder) as scratch:
+        write_manifest(_read(path, seed, scratch / "frames", test), scratch, folder)
 
-        def relative(image: Path) -> str:
-            base = scratch if image.is_relative_to(scratch) else folder
-            return os.path.relpath(image.resolve(), base.resolve())
 
-        entries = [
-            vars(image)
-            | {"path": relative(image.path), "xywh": image.xywh.tolist()}
-            | {"crowds": image.crowds.tolist()}
-            for image in _read(path, seed, scratch / "frames", test)
-        ]
-        write_json(scratch / MANIFEST, {"faunabench_dataset": MANIFEST_VERSION, "images": entries})
+def write_manifest(images: list[LabelledImage], scratch: Path, folder: Path) -> None:
+    """Describe the images in `scratch`, whose files will move into `folder`."""
+
+    def relative(image: Path) -> str:
+        base = scratch if image.is_relative_to(scratch) else folder
+        return os.path.relpath(image.resolve(), base.resolve())
+
+    entries = [
+        vars(image)
+        | {"path": relative(image.path), "xywh": image.xywh.tolist()}
+        | {"crowds": image.crowds.tolist()}
+        for image in images
+    ]
+    write_json(scratch / MANIFEST, {"faunabench_dataset": MANIFEST_VERSION, "images": entries})
+
+
+def read_prepared(path: Path) -> list[LabelledImage]:
+    if not (manifest := _manifest_at(path)):
+        raise InputError(f"{path}: is not a folder that `faunabench split` wrote")
+    return _read_manifest(manifest)
 
 
 def _read(path: Path, seed: int, frames: Path, test: Collection[str] = ()) -> list[LabelledImage]:
@@ -159,8 +170,9 @@ def _read_sequences(
             raise unknown("sequence", name, given)
     splits = split_videos(given | dict.fromkeys(test, "test"), seed)
     metadata = read_metadata(path)
+    simulated = {True: {"simulated": "true"}, False: {}}
     return [
-        replace(image, traits=metadata.get(each.name, {}))
+        replace(image, traits=metadata.get(each.name, {}) | simulated[each.simulated])
         for each in sequences
         for image in _labelled_frames(each, splits[each.name], frames)
     ]

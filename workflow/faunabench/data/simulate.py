@@ -16,11 +16,13 @@ ROOF = np.array([64, 72])
 LEAST_VISIBLE = 0.3  # the share of its box that an animal must show to be in the truth
 
 
-def planned_sequences(folder: Path, videos: int) -> list[Sequence]:
+def planned_sequences(folder: Path, videos: int, frames: int) -> list[Sequence]:
     """The sequences that `simulate` writes, which a study needs to know beforehand."""
     paths = [folder / f"simulated-{number}" for number in range(1, videos + 1)]
     return [
-        Sequence(path.name, path, path / "gt/gt.txt", pixels=path / "video.mp4", simulated=True)
+        Sequence(
+            path.name, path, path / "gt/gt.txt", None, path / "video.mp4", frames, simulated=True
+        )
         for path in paths
     ]
 
@@ -30,7 +32,7 @@ def simulate(folder: Path, videos: int, frames: int, animals: int, seed: int) ->
     from faunabench.data.video import write_video
 
     with staged_folder(folder) as scratch:
-        for number, sequence in enumerate(planned_sequences(scratch, videos)):
+        for number, sequence in enumerate(planned_sequences(scratch, videos, frames)):
             assert sequence.pixels and sequence.truth_file
             random = np.random.default_rng([seed, number])
             roof = random.integers(30, SIZE - ROOF - 30)

@@ -86,7 +86,7 @@ def split_videos(splits: Mapping[str, str | None], seed: int) -> dict[str, str]:
 
 def split_images(images: list[LabelledImage], seed: int) -> list[LabelledImage]:
     """Give every image a split, keeping those that the dataset brings."""
-    videos = {image.name: image.video or _guess_video(image.name) for image in images}
+    videos = {image.name: image.video or guess_video(image.name) for image in images}
     # An image without a split follows the other frames of its video.
     of_video = {videos[image.name]: image.split for image in images if image.split}
     images = [
@@ -109,7 +109,7 @@ def most_held_out(images: Iterable[LabelledImage]) -> str:
     return max((image.split or "train" for image in images), key=SPLITS.index)
 
 
-def _guess_video(name: str) -> str:
+def guess_video(name: str) -> str:
     """Images whose paths differ only in their last number are taken as frames of one video."""
     stem = re.sub(r"_\w+\.rf\.\w+$", "", str(PurePosixPath(name).with_suffix("")))  # Roboflow's
     return re.sub(r"\d+(?=[^\d/]*$)", "", stem)

@@ -1,6 +1,6 @@
 """`study.json`: what a study consists of, and so which of the files in its folder to report."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,39 +10,66 @@ from faunabench.common.files import read_json
 VERSION = 1
 ORACLE = "oracle"  # as a source of detections: the true boxes
 OWN_DETECTIONS = "det.txt"  # as a source of detections: each sequence's own file
-
-
-def slug(method: str) -> str:
-    """A method's name as a folder's name."""
-    return method.replace(":", "-")
+DEFAULT_PRESET = "default"  # as a preset: none
+PAPERS = Path(__file__).with_name("papers")  # a folder of published results for each
 
 
 @dataclass(frozen=True)
 class Run:
+    """One row of the trackers' table."""
+
     tracker: str
     detections: str  # a detector, ORACLE or OWN_DETECTIONS
+    preset: str = DEFAULT_PRESET
+    overfit: bool = False  # tuned on the scored sequences, on purpose
+
+    @property
+    def name(self) -> str:
+        return f"{self.tracker} (overfit)" if self.overfit else self.tracker
+
+    @property
+    def label(self) -> str:
+        return self.name if self.preset == DEFAULT_PRESET else f"{self.name}, {self.preset}"
+
+    @property
+    def method(self) -> str:
+        """The tracker and its variant, as a folder's name."""
+        parts = [self.tracker.replace(":", "-"), self.preset, "overfit" if self.overfit else ""]
+        return "+".join(part for part in parts if part and part != DEFAULT_PRESET)
 
     @property
     def folder(self) -> str:
-        return f"{self.detections}/{slug(self.tracker)}"
+        return f"{self.detections}/{self.method}"
 
 
 @dataclass(frozen=True)
 class Outline:
     name: str
-    detectors: list[str]
-    runs: list[Run]
-    scored: list[str]  # this and the next four are names of sequences
-    trained_on: list[str]
-    tuned_on: list[str]
-    frameless: list[str]
-    simulated: list[str]
-    simulated_images: bool
-    clip: str | None  # the sequence in clip.mp4, which shows the first run
+    paper: str | None = None  # whose numbering and published results go beside ours
+    detectors: list[str] = field(default_factory=list)  # those scored on images
+    recipes: dict[str, dict[str, Any]] = field(default_factory=dict)  # of those trained here
+    timed: bool = False
+    image_budget: bool = False
+    runs: list[Run] = field(default_factory=list)
+    tuned_runs: list[Run] = field(default_factory=list)  # those with a search of their own
+    tuned: bool = False
+    # Names of sequences:
+    labelled: list[str] = field(default_factory=list)
+    scored: list[str] = field(default_factory=list)
+    trained_on: list[str] = field(default_factory=list)
+    tuned_on: list[str] = field(default_factory=list)
+    frameless: list[str] = field(default_factory=list)
+    simulated: list[str] = field(default_factory=list)
+    clip: str | None = None  # the one in clip.mp4, which shows the first run
+    unseen: bool = False  # whether unseen/ holds a study of other footage
 
     @property
     def scored_runs(self) -> list[Run]:
         return self.runs if self.scored else []
+
+    @property
+    def scored_sources(self) -> list[str]:
+        return list(dict.fromkeys(run.detections for run in self.scored_runs))
 
     def as_json(self) -> dict[str, Any]:
         return {"version": VERSION, **asdict(self)}
@@ -52,4 +79,5 @@ class Outline:
         content = read_json(path := folder / "study.json")
         if (version := content.pop("version", None)) != VERSION:
             raise InputError(f"{path}: has format version {version}; upgrade faunabench to read it")
-        return cls(**content | {"runs": [Run(**run) for run in content["runs"]]})
+        runs = {key: [Run(**run) for run in content[key]] for key in ("runs", "tuned_runs")}
+        return cls(**content | runs)

@@ -8,22 +8,36 @@ from pathlib import Path
 import jinja2
 
 from faunabench.common.files import write_text
+from faunabench.reporting.contents import study_tables
 from faunabench.reporting.outline import Outline
-from faunabench.reporting.scores import study_tables
+from faunabench.reporting.paper import read_paper
+from faunabench.reporting.table import Table
 
 
 def write_report(study: Path, path: Path) -> None:
-    def embed(name: str) -> str:
+    outline, tables = Outline.read(study), study_tables(study)
+
+    def embed(name: str) -> str | None:
+        """The file as an address; None if the study's data could not give it."""
+        if not (study / name).is_file():
+            return None
         content = base64.b64encode((study / name).read_bytes()).decode()
         return f"data:{mimetypes.guess_type(name)[0]};base64,{content}"
+
+    def shown_for(name: str) -> list[Table]:
+        """The paper's tables that were made from this one, or else itself."""
+        numbered = [table for table in tables if table.source == name]
+        return numbered or [table for table in tables if table.name == name and len(table.frame)]
 
     loader = jinja2.PackageLoader("faunabench", "reporting")
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
     page = environment.get_template("report.html.jinja").render(
-        study=Outline.read(study),
-        tables=study_tables(study),
+        study=outline,
+        paper=read_paper(outline.paper) if outline.paper else None,
+        simulated=bool(outline.simulated) or any(table.simulated for table in tables),
+        shown_for=shown_for,
         embed=embed,
         version=version("faunabench"),
     )

@@ -6,10 +6,11 @@ from typing import Any
 import pandas as pd
 
 from faunabench.common.files import read_json
-from faunabench.reporting.outline import Outline, Run
+from faunabench.reporting.outline import ORACLE, OWN_DETECTIONS, Outline, Run
+from faunabench.reporting.spreadsheets import read_csv
+from faunabench.reporting.table import DETECTION_SCORES, TRACKING_SCORES
 
-DETECTION_SCORES = ["AP", "AP50", "AP75"]
-TRACKING_SCORES = ["HOTA", "DetA", "AssA", "MOTA", "IDF1", "IDSW"]
+RUN_KEYS = ["tracker", "detections", "preset"]
 _SPLIT_NOTES = {
     "test": "",
     "val": "these images chose the checkpoint",
@@ -17,60 +18,89 @@ _SPLIT_NOTES = {
 }
 
 
-def study_tables(folder: Path) -> dict[str, pd.DataFrame]:
-    """One row per detector; per tracker and source of boxes; and per sequence of those."""
-    outline = Outline.read(folder)
-    pooled, by_sequence = [], []
+def detector_scores(folder: Path) -> pd.DataFrame:
+    outline, rows = Outline.read(folder), []
+    for name in outline.detectors:
+        scores = read_json(folder / "scores/detectors" / f"{name}.json")
+        timing = read_json(folder / "timings" / f"{name}.json") if outline.timed else {}
+        row = {"detector": name, **scores, **scores["combined"]}
+        row |= _intervals(folder / "comparisons/detectors", name)
+        if timing:
+            row["ms_per_image"], row["timed_on"] = timing["milliseconds"], timing["device"]
+            row["million_parameters"] = timing["parameters"] / 1e6
+        row["data"] = "simulated" if scores["simulated"] else "real"
+        row["notes"] = _SPLIT_NOTES[scores["split"]] if outline.recipes else "published weights"
+        rows.append(row)
+    timed = ["ms_per_image", "million_parameters", "timed_on"] if outline.timed else []
+    shown = ["detector", *DETECTION_SCORES, *timed, "split", "images", "data", "notes"]
+    return pd.DataFrame(rows, columns=[*shown, *_bounds(DETECTION_SCORES)])
+
+
+def tracker_scores(folder: Path) -> pd.DataFrame:
+    """One row per run, pooled over the sequences."""
+    outline, rows = Outline.read(folder), []
     for run in outline.scored_runs:
-        scores = read_json(folder / "scores/trackers" / f"{run.folder}.json")
-        records = read_json(folder / "tracks" / run.folder / "run.json")["sequences"]
-        names = list(scores["sequences"])
-        pooled.append(vars(run) | scores["combined"] | _origin(outline, run, names, records))
-        by_sequence += [
-            vars(run) | {"sequence": name} | row | _origin(outline, run, [name], records)
+        scores, records = _read_run(folder, run)
+        row = run_keys(run) | scores["combined"] | _origin(outline, run, outline.scored, records)
+        rows.append(row | _intervals(folder / "comparisons/trackers" / run.detections, run.method))
+    shown = ["tracker", "detections", *TRACKING_SCORES, "preset", "data", "notes"]
+    return pd.DataFrame(rows, columns=[*shown, *_bounds(TRACKING_SCORES)])
+
+
+def sequence_scores(folder: Path) -> pd.DataFrame:
+    outline, rows = Outline.read(folder), []
+    for run in outline.scored_runs:
+        scores, records = _read_run(folder, run)
+        rows += [
+            run_keys(run) | {"sequence": name} | row | _origin(outline, run, [name], records)
             for name, row in scores["sequences"].items()
         ]
-    detectors = [_detector_row(folder, outline, name) for name in outline.detectors]
-    measured = [*TRACKING_SCORES, "data", "notes"]
-    return {
-        "detectors": pd.DataFrame(
-            detectors, columns=["detector", *DETECTION_SCORES, "split", "images", "data", "notes"]
-        ),
-        "trackers": pd.DataFrame(pooled, columns=["tracker", "detections", *measured]),
-        "sequences": pd.DataFrame(
-            by_sequence, columns=["tracker", "detections", "sequence", *measured]
-        ),
-    }
+    return pd.DataFrame(rows, columns=[*RUN_KEYS, "sequence", *TRACKING_SCORES, "data", "notes"])
 
 
-def _detector_row(folder: Path, outline: Outline, name: str) -> dict[str, Any]:
-    scores = read_json(folder / "scores/detectors" / f"{name}.json")
-    data = "simulated" if outline.simulated_images else "real"
-    origin = {"data": data, "notes": _SPLIT_NOTES[scores["split"]]}
-    return {"detector": name, **scores["combined"], **scores, **origin}
+def run_keys(run: Run) -> dict[str, str]:
+    return {"tracker": run.name, "detections": run.detections, "preset": run.preset}
+
+
+def data_kind(outline: Outline, names: list[str]) -> str:
+    """Whether the named sequences are real or simulated."""
+    simulated = set(outline.simulated) & set(names)
+    return "simulated" + _extent(outline.simulated, names) if simulated else "real"
+
+
+def _read_run(folder: Path, run: Run) -> tuple[dict[str, Any], dict[str, Any]]:
+    scores = read_json(folder / "scores/trackers" / f"{run.folder}.json")
+    return scores, read_json(folder / "tracks" / run.folder / "run.json")["sequences"]
+
+
+def _bounds(metrics: list[str]) -> list[str]:
+    return [f"{metric}_{end}" for metric in metrics for end in ("low", "high")]
+
+
+def _intervals(comparison: Path, label: str) -> dict[str, float]:
+    table = read_csv(comparison / "intervals.csv")
+    rows = table[table["label"] == label].to_dict("records")
+    return {f"{row['metric']}_{end}": row[end] for row in rows for end in ("low", "high")}
 
 
 def _origin(
     outline: Outline, run: Run, names: list[str], records: dict[str, Any]
 ) -> dict[str, str]:
     """The `data` and `notes` of a score that pools the named sequences."""
-
-    def extent(affected: list[str]) -> str:
-        count = len(set(affected) & set(names))
-        return f" ({count} of {len(names)} sequences)" if count < len(names) else ""
-
-    marks = {"tuned on the scored data": [name for name in names if records[name]["tuned_on"]]}
-    if run.detections in outline.detectors:
+    seen = [name for name in names if records[name]["tuned_on"]]
+    marks = {"tuned on the scored data": seen}
+    if run.detections not in (ORACLE, OWN_DETECTIONS):
         marks["detector trained on the scored data"] = outline.trained_on
         marks["det.txt in place of the detector"] = outline.frameless
     for name in names:
         for cue in records[name]["without"]:
             marks.setdefault(f"without {cue}", []).append(name)
-    notes = [mark + extent(where) for mark, where in marks.items() if set(where) & set(names)]
-    if outline.tuned_on and not marks["tuned on the scored data"]:
+    notes = [mark + _extent(where, names) for mark, where in marks.items() if {*where} & {*names}]
+    if outline.tuned and not seen:
         notes.insert(0, "tuned on other sequences")
-    simulated = set(outline.simulated) & set(names)
-    return {
-        "data": "simulated" + extent(outline.simulated) if simulated else "real",
-        "notes": "; ".join(notes),
-    }
+    return {"data": data_kind(outline, names), "notes": "; ".join(notes)}
+
+
+def _extent(affected: list[str], names: list[str]) -> str:
+    count = len(set(affected) & set(names))
+    return f" ({count} of {len(names)} sequences)" if count < len(names) else ""

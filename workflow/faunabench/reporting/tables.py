@@ -1,4 +1,4 @@
-"""Tables as CSV, Markdown and LaTeX. A sequence's name stays plain text in each."""
+"""Tables as CSV, Markdown and LaTeX. A user's names stay plain text in each."""
 
 import re
 from collections.abc import Callable
@@ -7,35 +7,59 @@ from pathlib import Path
 import pandas as pd
 
 from faunabench.common.files import staged_folder
-from faunabench.reporting.scores import study_tables
+from faunabench.reporting.contents import TABLES, study_tables
+from faunabench.reporting.spreadsheets import to_csv
+from faunabench.reporting.table import Table
+
+_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # after a row's \\ it would open an argument
+}
 
 
 def write_tables(study: Path, folder: Path) -> None:
+    """Tables that the study no longer has are removed, so that none is stale."""
+    formats = {".csv": lambda table: to_csv(table.frame), ".md": to_markdown, ".tex": to_latex}
+    tables = {table.name: table for table in study_tables(study)}
     with staged_folder(folder) as scratch:
-        for name, table in study_tables(study).items():
-            formats = {"csv": to_csv, "md": to_markdown, "tex": to_latex}
+        for name, table in tables.items():
             for suffix, render in formats.items():
-                (scratch / f"{name}.{suffix}").write_text(render(table), encoding="utf-8")
+                (scratch / f"{name}{suffix}").write_text(render(table), encoding="utf-8")
+    for file in folder.iterdir() if folder.resolve() == (study / "tables").resolve() else ():
+        ours = file.stem in TABLES or re.fullmatch(r"table\d+", file.stem)
+        if ours and file.suffix in formats and file.stem not in tables:
+            file.unlink()
 
 
-def to_csv(table: pd.DataFrame) -> str:
-    """Unrounded. An apostrophe stops a spreadsheet from running text as a formula."""
-    inert = _each_text(table, lambda text: re.sub(r"^(?=[-+=@\t\r])", "'", text))
-    return inert.to_csv(index=False, lineterminator="\n")
+def to_markdown(table: Table) -> str:
+    def escape(text: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", text)
+
+    frame = _typeset(table, escape, ["{}", "**{}**", "<u>{}</u>"])
+    sides = ["right" if numeric else "left" for numeric in table.numeric]
+    grid = frame.to_markdown(index=False, disable_numparse=True, colalign=sides)
+    return f"{table.title}\n\n{grid}\n"
 
 
-def to_markdown(table: pd.DataFrame) -> str:
-    escaped = _each_text(table, lambda text: re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", text))
-    text_columns = [place for place, kind in enumerate(table.dtypes) if kind.kind not in "if"]
-    keep_as_text = text_columns if len(table) else True
-    return escaped.to_markdown(index=False, floatfmt=".1f", disable_numparse=keep_as_text) + "\n"
+def to_latex(table: Table) -> str:
+    """A tabular for booktabs, with its caption as a comment."""
+
+    def escape(text: str) -> str:
+        return text.translate(str.maketrans(_LATEX))
+
+    frame = _typeset(table, escape, ["{}", r"\textbf{{{}}}", r"\underline{{{}}}"])
+    sides = "".join("r" if numeric else "l" for numeric in table.numeric)
+    return f"% {table.title}\n{frame.style.hide().to_latex(hrules=True, column_format=sides)}"
 
 
-def to_latex(table: pd.DataFrame) -> str:
-    """Needs booktabs."""
-    style = table.style.hide().format(precision=1, escape="latex")
-    return style.to_latex(hrules=True)
-
-
-def _each_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
-    return table.map(lambda cell: change(cell) if isinstance(cell, str) else cell)
+def _typeset(table: Table, escape: Callable[[str], str], by_rank: list[str]) -> pd.DataFrame:
+    rows = [
+        [by_rank[cell.rank].format(escape(cell.text)) for cell in line.cells]
+        for line in table.lines()
+    ]
+    return pd.DataFrame(rows, columns=table.headings)

@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from faunabench.data.datasets import dataset_sources
 from faunabench.data.sequences import Sequence
 from faunabench.tracking.digests import digest
 
@@ -18,16 +17,15 @@ def of_files(files: Iterable[Path | None]) -> str:
     return digest([(name, state.st_size, state.st_mtime_ns) for name, state in states])
 
 
-@cache
-def of_dataset(path: Path) -> str:
-    return of_files(dataset_sources(path))
-
-
-def of_sequences(sequences: list[Sequence], truth: bool = False, detections: bool = False) -> str:
+def of_sequences(
+    sequences: list[Sequence], truth: bool = False, detections: bool = False, metadata: bool = False
+) -> str:
     """Of seqinfo.ini and the frames, and of the tables that are asked for."""
     files: list[Path | None] = [ini for each in sequences for ini in each.path.glob("seqinfo.ini")]
     files += [each.truth_file for each in sequences if truth]
     files += [each.detections_file for each in sequences if detections]
+    folders = {folder for each in sequences if metadata for folder in (each.path, each.path.parent)}
+    files += [file for folder in sorted(folders) for file in folder.glob("metadata.csv")]
     return digest([_of_pixels(each) for each in sequences], of_files(files))
 
 

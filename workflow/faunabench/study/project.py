@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from faunabench.common.errors import InputError, unknown
+from faunabench.study.checks import check_data, check_settings
 from faunabench.study.config import ConfigError, check_schema, check_unique_keys
+from faunabench.study.data import Downloads
 from faunabench.study.plan import Study
 from faunabench.study.settings import StudySettings
 
@@ -14,38 +16,58 @@ from faunabench.study.settings import StudySettings
 class Project:
     """Bad config ends the process with one line."""
 
-    def __init__(self, config: Mapping[str, Any], files: Sequence[str], schema: Path) -> None:
+    def __init__(self, config: Mapping[str, Any], files: Sequence[str | Path], schema: Path):
         self._files = [Path(file) for file in files]
         self._checked: set[str] = set()
         with self._one_line():
             for file in self._files:
                 check_unique_keys(file)
             check_schema(config, schema)
-            self.results = Path(config["results"]).expanduser()
-            if {"{", "}"} & set(config["results"]):
-                raise ConfigError(["results"], "Snakemake reads { and } as wildcards; rename it")
-            self.studies = {
-                name: Study(StudySettings.parse(name, entry), self.results / name)
-                for name, entry in config["studies"].items()
-            }
+            self.results = _output_folder(config["results"], "results")
+            self.downloads = self._read_downloads(config.get("downloads", {}))
+            self.studies = {}
+            for name, entry in config["studies"].items():
+                check_settings(settings := StudySettings.parse(name, entry))
+                self.studies[name] = Study(settings, self.results / name, self.downloads)
             self.run = [config["run"]] if isinstance(config["run"], str) else config["run"]
             for name in self.run:
                 if name not in self.studies:
                     raise ConfigError(["run"], unknown("study", name, self.studies))
 
-    def study(self, name: str) -> Study:
-        """A study's data is looked at only when the DAG needs it, so others may lack theirs."""
+    def study(self, folder: str) -> Study:
+        """The study at `NAME` or `NAME/unseen`.
+
+        Its data is looked at only now, so a study that is not run may lack its own.
+        """
+        name, _, part = folder.partition("/")
         if name not in self._checked:
             with self._one_line():
-                self.studies[name].check()
+                if name not in self.studies:
+                    raise unknown("study", name, self.studies)
+                check_data(self.studies[name])
             self._checked.add(name)
-        return self.studies[name]
+        study = self.studies[name]
+        return study.unseen if part and study.unseen else study
+
+    @property
+    def folders(self) -> list[str]:
+        """Every name that `study` takes."""
+        unseen = [f"{name}/unseen" for name, study in self.studies.items() if study.unseen]
+        return [*self.studies, *unseen]
 
     def reserve(self, names: Collection[str]) -> None:
-        """Each study is a target, so it cannot share a rule's name."""
+        """Each study is a target and a folder, so it cannot share a name with another."""
         with self._one_line():
-            for name in self.studies.keys() & set(names):
-                raise ConfigError(["studies", name], "a rule has this name; choose another")
+            for name in self.studies.keys() & {*names, "downloads"}:
+                raise ConfigError(["studies", name], "this name is taken; choose another")
+
+    def _read_downloads(self, entry: Mapping[str, Any]) -> Downloads:
+        folder = entry.get("folder", str(self.results / "downloads"))
+        return Downloads(
+            _output_folder(folder, "downloads", "folder"),
+            Path(entry["catalogue"]).expanduser() if "catalogue" in entry else None,
+            [Path(copy).expanduser() for copy in entry.get("copies", [])],
+        )
 
     @contextmanager
     def _one_line(self) -> Iterator[None]:
@@ -55,3 +77,9 @@ class Project:
             raise SystemExit(f"faunabench: {error.located(self._files)}") from None
         except InputError as error:
             raise SystemExit(f"faunabench: {error}") from None
+
+
+def _output_folder(text: str, *keys: str) -> Path:
+    if {"{", "}"} & set(text):
+        raise ConfigError(keys, "Snakemake reads { and } as wildcards; rename it")
+    return Path(text).expanduser()

@@ -1,0 +1,87 @@
+"""The PigBench studies: their full DAGs, and a simulated miniature through the same rules."""
+
+import re
+
+import pytest
+from miniature import serve_miniature
+
+TINY = ["yolov8-tiny", "yolox-tiny"]
+BRIEFLY = {"size": 96, "epochs": 2}
+MINIATURE = {
+    "device": "cpu",
+    "detectors": TINY,
+    "parameters": dict.fromkeys(TINY, BRIEFLY),
+    "timing": {"images": 2, "passes": 1},
+    "trackers": ["bytetrack", "botsort"],
+    "track_with": TINY[:1],
+    "embedder": "resnet18.a1_in1k",
+    "unseen": {"track_with": TINY[:1]},
+    "trials": 3,
+}
+FIGURES = {1: 2, 2: 2, 3: 1, 4: 1, 8: 1, 10: 1}  # pictures in each
+
+
+def test_the_whole_dag_is_known_offline(copy):
+    full, quick = (copy.planned(study) for study in ("pigbench", "pigbench_quick"))
+    assert (full["train"], full["budget_train"]) == (9, 14 * 5)
+    assert full["tune"] == 2 * (6 + 1)  # with and without the faults; BoT-SORT is also overfit
+    assert full["detect_sequence"] == 20 + 25 + 2  # validation, test, and the unseen pen twice
+    assert full["track"] == quick["track"] == 2 * (7 + 6 + 2 * 6)  # Tables 6, 8 and 7
+    assert quick["fetch_published_weights"] == 9 and "train" not in quick
+
+
+def test_plan_prints_jobs_hours_and_disk(copy, cli, monkeypatch):
+    monkeypatch.chdir(copy.folder)
+    output = cli("plan", "pigbench")
+    assert re.search(r"^budget_train +70$", output, re.MULTILINE)
+    assert re.search(r"train codino +74\.0 ", output)  # the paper's 18.5 hours on four GPUs
+    assert re.search(r"downloads.* 43\.6$", output, re.MULTILINE)  # twice 1.2 + 20.1 + 0.5 GB
+    assert not (copy.folder / "results").exists()
+
+
+@pytest.mark.long
+def test_the_miniature_yields_every_table_and_figure(copy, tmp_path):
+    budget = {"detector": TINY[0], "parameters": {"size": 64, "epochs": 1}, "runs": 1}
+    budget |= {"random": [4], "challenging": [4], "pool_size": 10, "folds": 2}
+    study = MINIATURE | {"image_budget": budget}
+    with serve_miniature(tmp_path / "host") as server:
+        server.faults["PigDetect.zip"] = [503, "cut"]
+        copy.override(downloads={"catalogue": str(server.catalogue)}, studies={"pigbench": study})
+        copy.snakemake("pigbench", "--cores", "2")
+    assert "Nothing to be done" in copy.snakemake("pigbench", "--cores", "2")
+
+    copy.results = copy.folder / "results/pigbench"
+    page = (copy.results / "report.html").read_text()
+    for number in (1, 2, 3, 5, 6, 7, 8, 9, 10):
+        assert f"Table {number}. Simulated data." in page
+        assert (copy.results / f"tables/table{number}.tex").exists()
+    assert {number: page.count(f"Figure {number}. ") for number in FIGURES} == FIGURES
+
+    whole = copy.table("table1")[0]
+    assert (whole["images"], whole["images_published"]) == ("48", "2931")
+    assert float(whole["images_difference"]) == 48 - 2931
+    oracle = [row for row in copy.table("table8") if row["tracker"] == "botsort"]
+    assert [row["preset"] for row in oracle] == ["pigbench", "pigbench-corrected"]
+    for row in oracle:
+        assert float(row["HOTA_low"]) <= float(row["HOTA"]) <= float(row["HOTA_high"])
+        assert float(row["HOTA_difference"]) == pytest.approx(float(row["HOTA"]) - 97.9)
+    notes = {row["tracker"]: row["notes"] for row in copy.table("trackers")[:3]}
+    assert notes["botsort"] == "tuned on other sequences"
+    assert notes["botsort (overfit)"] == "tuned on the scored data"
+    unmeasured = [row for row in copy.table("table6") if row["tracker"].startswith("motip")]
+    assert len(unmeasured) == 3 and {row["HOTA"] for row in unmeasured} == {""}
+    groups = {(row["trait"], row["group"]) for row in copy.table("tracker_groups")}
+    assert {trait for trait, _ in groups} == {"setting", "pen"}
+
+    # The quick study takes weights as published, and the data that is there already.
+    weights = {TINY[0]: copy.results / f"models/{TINY[0]}/best.pth"}
+    quick = MINIATURE | {"detectors": TINY[:1], "parameters": {TINY[0]: {"size": 96}}}
+    quick |= {"trackers": ["bytetrack"], "presets": ["pigbench"], "overfit": [], "oracle": False}
+    with serve_miniature(tmp_path / "second", weights=weights) as server:
+        downloads = {"catalogue": str(server.catalogue)}
+        copy.override(downloads=downloads, studies={"pigbench_quick": quick})
+        copy.snakemake("pigbench_quick", "--cores", "2")
+    trained = copy.table("detectors")[0]
+    copy.results = copy.folder / "results/pigbench_quick"
+    assert copy.table("detectors")[0]["AP"] == trained["AP"]
+    assert not (copy.results / "models").exists()

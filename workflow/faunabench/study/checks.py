@@ -1,0 +1,144 @@
+"""Refusing, before any job starts, a study that would fail in one."""
+
+from pathlib import Path
+
+from faunabench.common.errors import InputError, unknown
+from faunabench.detection.catalog import check_geometry, declaration
+from faunabench.reporting.outline import DEFAULT_PRESET, ORACLE
+from faunabench.study.config import ConfigError, at
+from faunabench.study.data import OwnData
+from faunabench.study.plan import Study
+from faunabench.study.settings import StudySettings
+from faunabench.tracking.catalog import find_tracker
+from faunabench.tracking.settings import choose_settings
+
+
+def check_settings(settings: StudySettings) -> None:
+    """All that can be checked without the study's data."""
+    _check_parts(settings)
+    _check_names(settings)
+    _check_methods(settings)
+
+
+def check_data(study: Study) -> None:
+    settings, here = study.settings, ("studies", study.settings.name)
+    footage = "unseen" if study.parent else "sequences"
+    with at(*here, footage):
+        if study.footage:
+            study.footage.fingerprint(study.footage.sequences)
+    with at(*here, "images" if settings.images else "sequences"):
+        _check_dataset(study)
+    with at(*here, footage):
+        _check_tracking(study)
+    for detector in settings.detectors:
+        if not settings.trains:
+            with at(*here, "weights"):
+                study.downloads.catalogue.kind(detector)
+        init = settings.recipe(detector)["init"]
+        if init.lower() not in ("none", "coco") and not Path(init).is_file():
+            raise ConfigError([*here, "parameters", detector, "init"], f"{init}: no such file")
+    if settings.image_budget:
+        settings.image_budget.check_files([*here, "image_budget"])
+    if study.unseen:
+        check_data(study.unseen)
+
+
+def _check_parts(settings: StudySettings) -> None:
+    """Each key that is given has what it needs."""
+    footage = settings.sequences or settings.simulate
+    needs = {
+        "detectors": ("images", "timing", "image_budget"),
+        "trackers": ("tune", "oracle", "overfit", "unseen", "score"),
+    }
+    faults = [
+        (getattr(settings, key) and not getattr(settings, need), key, f"the study lists no {need}")
+        for need, keys in needs.items()
+        for key in keys
+    ]
+    faults += [
+        (settings.sequences and settings.simulate, "simulate", "give this or sequences, not both"),
+        (settings.trackers and not footage, "trackers", "they need sequences to track"),
+        (settings.detectors and not (settings.images or footage), "detectors", "they need images"),
+        (
+            settings.images and footage and not settings.trackers,
+            "sequences",
+            "no tracker uses them",
+        ),
+        (settings.image_budget and not (settings.trains or settings.images), "images", "give some"),
+        (not (settings.trains or settings.images or settings.trackers), "trackers", "list some"),
+    ]
+    for found, key, cause in faults:
+        if found:
+            raise ConfigError(["studies", settings.name, key], cause)
+
+
+def _check_names(settings: StudySettings) -> None:
+    """Each key that picks among the study's methods names one of them."""
+    picks = [
+        (["parameters"], settings.parameters, settings.detectors + settings.trackers),
+        (["track_with"], settings.track_with, settings.detectors),
+        (["unseen", "track_with"], settings.unseen.get("track_with", []), settings.detectors),
+        (["overfit"], settings.overfit, settings.trackers),
+    ]
+    for keys, names, known in picks:
+        for name in names:
+            if name not in known:
+                cause = unknown("method of this study", name, known)
+                raise ConfigError(["studies", settings.name, *keys], cause)
+
+
+def _check_methods(settings: StudySettings) -> None:
+    here = "studies", settings.name
+    for detector in settings.geometry.detectors:
+        with at(*here, "geometry", "detectors"):
+            declaration(detector)
+    for detector in settings.detectors:
+        with at(*here, "detectors"):
+            declaration(detector)
+        with at(*here, "parameters", detector):
+            settings.recipe(detector)
+        with at(*here, "geometry"):
+            ranks = settings.geometry.of(detector).ranks
+            check_geometry(detector, settings.overrides(detector), ranks)
+    for tracker in settings.trackers:
+        with at(*here, "trackers"):
+            method = find_tracker(tracker)
+        for preset in settings.presets:
+            with at(*here, "presets"):
+                choose_settings(method, None if preset == DEFAULT_PRESET else preset)
+            with at(*here, "parameters", tracker):
+                settings.wants(tracker, preset)
+
+
+def _check_dataset(study: Study) -> None:
+    dataset = study.dataset
+    if dataset and not study.settings.images and not dataset.videos:
+        raise InputError("none has both truth and frames, so the detectors need images")
+    if isinstance(dataset, OwnData):
+        if not dataset.videos and study.folder.resolve().is_relative_to(dataset.path.resolve()):
+            raise InputError(f"{dataset.path}: holds the results folder; keep them apart")
+        dataset.dataset_fingerprint()
+
+
+def _check_tracking(study: Study) -> None:
+    settings, here = study.settings, ("studies", study.settings.name)
+    if not settings.trackers:
+        return
+    if not study.sequences:
+        raise InputError("holds images, not sequences")
+    if not study.roles.scored:
+        if settings.score:
+            raise ConfigError([*here, "score"], "metadata.csv puts no labelled sequence in it")
+        for key in () if study.parent else ("oracle", "tune", "overfit"):
+            if getattr(settings, key):
+                raise ConfigError([*here, key], "no sequence has gt/gt.txt")
+    source = study.sources[0]
+    for name in study.used(source):
+        sequence = study.sequences[name]
+        detected = source in settings.detectors and sequence.has_frames
+        if source != ORACLE and not (detected or sequence.detections_file):
+            raise InputError(f"{sequence.path}: has no det/det.txt, and no detector runs on it")
+        for run in [] if sequence.has_frames else study.runs:
+            if settings.wants(run.tracker, run.preset).requires_appearance:
+                cause = f"{run.tracker} needs frames to look at, and {sequence.path} has none"
+                raise ConfigError([*here, "trackers"], cause)

@@ -1,0 +1,114 @@
+"""What a whole study will cost in GPU time and disk, from PigBench's published figures."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from faunabench.data.datasets import FRAMES_PER_VIDEO, dataset_sources
+from faunabench.data.images import IMAGE_SUFFIXES
+from faunabench.detection.catalog import make_recipe
+from faunabench.reporting.outline import PAPERS
+from faunabench.reporting.spreadsheets import read_csv
+from faunabench.study.data import DownloadedData
+from faunabench.study.plan import Study
+
+# GPU seconds to train on one image once, at 960 pixels: the hours that PigBench gives for the
+# largest model of each family, over its epochs and 2,431 images. Co-DINO had four GPUs.
+TRAINING_SECONDS = {
+    "yolox": 15.1 * 3600 / (115 * 2431),
+    "yolov8": 9.7 * 3600 / (110 * 2431),
+    "codino": 4 * 18.5 * 3600 / (100 * 2431),
+}
+PUBLISHED_SIZE = 960
+EARLY_STOP_EPOCHS = 100  # assumed for a run that ends by patience; the paper does not say
+COPIES_OF_WEIGHTS = 6  # best.pth, and to resume: the weights, their average, the best, two moments
+EMBEDDING_BYTES_PER_FRAME = 25 * 512 * 4  # for 25 animals
+ASSUMED_FRAMES = 10_000  # of a video whose length is stated nowhere
+
+
+class Cost(NamedTuple):
+    step: str
+    gpu_hours: float
+    gigabytes: float
+
+
+def estimate(study: Study) -> list[Cost]:
+    """An A100's hours. Smaller models count as their family's largest, so this errs high."""
+    costs = [*_downloads(study), *_training(study), *_inference(study)]
+    return [cost for cost in costs if cost.gpu_hours or cost.gigabytes]
+
+
+def _parts(study: Study) -> list[Study]:
+    return [study, study.unseen] if study.unseen else [study]
+
+
+def _downloads(study: Study) -> Iterator[Cost]:
+    data = [study.dataset, *(part.footage for part in _parts(study))]
+    names = {each.name for each in data if isinstance(each, DownloadedData)}
+    names |= set() if study.settings.trains else set(study.settings.detectors)
+    megabytes = sum(study.downloads.catalogue.megabytes(name) for name in names)
+    yield Cost("downloads, and their unpacked copies", 0, 2 * megabytes / 1000)
+
+
+def _training(study: Study) -> Iterator[Cost]:
+    settings, images = study.settings, _training_images(study)
+    for name in settings.detectors if settings.trains else []:
+        recipe = settings.recipe(name)
+        weights = 4 * _published(name, "million_parameters") / 1000
+        hours = _training_hours(recipe, images, recipe["epochs"])
+        yield Cost(f"train {name}", hours, COPIES_OF_WEIGHTS * weights)
+    if settings.image_budget:
+        trainings, hours = settings.image_budget.trainings(), 0.0
+        for name, overrides, count in trainings:
+            recipe = make_recipe(name, overrides)
+            hours += _training_hours(
+                recipe, count or images, min(recipe["epochs"], EARLY_STOP_EPOCHS)
+            )
+        label = (
+            f"image budget: {len(trainings)} trainings, if each stops by epoch {EARLY_STOP_EPOCHS}"
+        )
+        yield Cost(label, hours, 0)
+
+
+def _inference(study: Study) -> Iterator[Cost]:
+    timing, seconds, embedded = study.settings.timing, 0.0, 0
+    images = _training_images(study) // 4 + timing.get("images", 0) * timing.get("passes", 0)
+    for name in study.outline.detectors:
+        seconds += images * _published(name, "ms_per_image") / 1000
+    for part in _parts(study):
+        looks = any(part.settings.wants(run.tracker, run.preset).appearance for run in part.runs)
+        for source in dict.fromkeys(run.detections for run in part.runs):
+            filmed = [part.sequences[name] for name in part.filmed(part.used(source))]
+            frames = sum(each.length or ASSUMED_FRAMES for each in filmed)
+            embedded += frames * looks
+            if source in part.settings.detectors:
+                seconds += frames * _published(source, "ms_per_image") / 1000
+    yield Cost("detect, at the paper's speed", seconds / 3600, 0)
+    # A frame's crops are taken to cost as much as the smallest detector's image.
+    hours = embedded * _published("", "ms_per_image") / 1000 / 3600
+    yield Cost("embed", hours, embedded * EMBEDDING_BYTES_PER_FRAME / 1e9)
+
+
+def _training_hours(recipe: dict[str, Any], images: int, epochs: int) -> float:
+    seconds = (
+        TRAINING_SECONDS[recipe["name"].split("-")[0]] * (recipe["size"] / PUBLISHED_SIZE) ** 2
+    )
+    return images * epochs * seconds / 3600
+
+
+def _training_images(study: Study) -> int:
+    dataset = study.dataset
+    if dataset is None:
+        return 0
+    if dataset.videos:
+        return sum(
+            min(each.length or FRAMES_PER_VIDEO, FRAMES_PER_VIDEO) for each in dataset.videos
+        )
+    if isinstance(dataset, DownloadedData):
+        return dataset.catalogue.image_counts(dataset.name)["train"]
+    return sum(file.suffix.lower() in IMAGE_SUFFIXES for file in dataset_sources(dataset.path))
+
+
+def _published(detector: str, column: str) -> float:
+    """From the paper's table of detectors. One that it lacks is smaller than any there."""
+    values = read_csv(PAPERS / "pigbench/table5.csv").set_index("detector")[column]
+    return float(values.get(detector, values.min()))

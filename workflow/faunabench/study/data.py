@@ -1,0 +1,136 @@
+"""Where a study's images or sequences come from: the user, the simulator or a download."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from faunabench.data.datasets import dataset_sources, labelled_videos
+from faunabench.data.remote.catalogue import VERIFIED, Catalogue
+from faunabench.data.sequences import Sequence, find_sequences
+from faunabench.data.simulate import planned_sequences
+from faunabench.data.splits import given_splits
+from faunabench.study import fingerprints
+
+
+@dataclass(frozen=True)
+class Downloads:
+    """The config's `downloads`: one folder that all studies share."""
+
+    folder: Path
+    catalogue_file: Path | None
+    copies: list[Path]  # where the user has some of it already
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue.load(self.catalogue_file)
+
+
+@dataclass(frozen=True)
+class Data:
+    """Data that a job makes. What it will hold is known beforehand, so the DAG is static."""
+
+    path: Path
+
+    @property
+    def inputs(self) -> list[Path]:
+        """What a job that reads this data waits for."""
+        return []
+
+    @cached_property
+    def sequences(self) -> list[Sequence]:
+        return []
+
+    @cached_property
+    def videos(self) -> list[Sequence]:
+        """The sequences that a detector can learn from; none if this is still images."""
+        return [each for each in self.sequences if each.has_truth and each.has_frames]
+
+    @property
+    def simulated(self) -> bool:
+        return any(each.simulated for each in self.videos)
+
+    def splits(self, sequences: list[Sequence]) -> dict[str, str | None]:
+        """The split that the data itself gives each, if any."""
+        return {each.name: None for each in sequences}
+
+    def dataset_fingerprint(self) -> str:
+        return ""
+
+    def fingerprint(self, sequences: list[Sequence], **tables: bool) -> str:
+        return ""
+
+
+@dataclass(frozen=True)
+class SimulatedData(Data):
+    size: Mapping[str, int]
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.path]
+
+    @cached_property
+    def sequences(self) -> list[Sequence]:
+        return planned_sequences(self.path, self.size["videos"], self.size["frames"])
+
+
+@dataclass(frozen=True)
+class DownloadedData(Data):
+    catalogue: Catalogue
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.path / VERIFIED]
+
+    @property
+    def simulated(self) -> bool:
+        return self.catalogue.entry(self.name).simulated
+
+    @cached_property
+    def sequences(self) -> list[Sequence]:
+        filmed = self.catalogue.kind(self.name) == "sequences"
+        return self.catalogue.planned_sequences(self.name, self.path) if filmed else []
+
+    def splits(self, sequences: list[Sequence]) -> dict[str, str | None]:
+        return {each.name: self.catalogue.splits(self.name)[each.name] for each in sequences}
+
+
+class OwnData(Data):
+    """The user's files, which are there already and may change between runs."""
+
+    @cached_property
+    def sequences(self) -> list[Sequence]:
+        return find_sequences(self.path)
+
+    @cached_property
+    def videos(self) -> list[Sequence]:
+        return labelled_videos(self.path)
+
+    def splits(self, sequences: list[Sequence]) -> dict[str, str | None]:
+        return given_splits(self.path, sequences) if sequences else {}
+
+    def dataset_fingerprint(self) -> str:
+        return self._dataset_fingerprint
+
+    def fingerprint(self, sequences: list[Sequence], **tables: bool) -> str:
+        return fingerprints.of_sequences(sequences, **tables)
+
+    @cached_property
+    def _dataset_fingerprint(self) -> str:
+        return fingerprints.of_files(dataset_sources(self.path))
+
+
+DOWNLOAD = "download:"
+
+
+def find_data(reference: str, downloads: Downloads) -> Data:
+    """`reference` is a path, or `download:NAME` for an entry of the catalogue."""
+    if not reference.startswith(DOWNLOAD):
+        return OwnData(Path(reference).expanduser())
+    name = reference.removeprefix(DOWNLOAD)
+    downloads.catalogue.kind(name)
+    return DownloadedData(downloads.folder / "data" / name, downloads.catalogue)

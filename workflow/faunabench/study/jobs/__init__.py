@@ -1,0 +1,7 @@
+"""The files, options and fingerprint of each job. A function's arguments are a rule's wildcards."""
+
+from faunabench.study.jobs import analysis, data, detection, tracking
+from faunabench.study.jobs.detection import training
+from faunabench.study.jobs.job import Job, operand, options
+
+__all__ = ["Job", "analysis", "data", "detection", "operand", "options", "tracking", "training"]

@@ -1,0 +1,79 @@
+"""Jobs that score, compare, describe and draw, and what the report needs of them."""
+
+from pathlib import Path
+
+from faunabench.study.jobs.job import Job, on_sequences, operand, options
+from faunabench.study.plan import Study
+
+
+def evaluate_tracks(study: Study, source: str, method: str) -> Job:
+    tracks, names = study.folder / "tracks" / source / method, study.roles.scored
+    job = on_sequences(study, names, operand(tracks), truth=True)
+    return job.plus(*options(only=names), inputs=[tracks])
+
+
+def compare_trackers(study: Study, source: str) -> Job:
+    runs = [run for run in study.runs if run.detections == source]
+    files = {run.method: study.folder / "scores/trackers" / f"{run.folder}.json" for run in runs}
+    job = on_sequences(study, study.roles.scored, *_labelled(files), metadata=True)
+    return job.plus(*options(seed=study.settings.seed), inputs=files.values())
+
+
+def picture_failures(study: Study) -> Job:
+    dataset, folder = study.folder / "dataset", study.folder / "image_detections"
+    files = {name: folder / name / "detections.json" for name in study.settings.detectors}
+    return Job([dataset, *files.values()], [operand(dataset), *_labelled(files)])
+
+
+def compare_detectors(study: Study) -> Job:
+    return picture_failures(study).plus(*options(seed=study.settings.seed))
+
+
+def describe_sequences(study: Study) -> Job:
+    splits = study.folder / "splits.json"
+    job = on_sequences(study, list(study.splits), truth=True, metadata=True)
+    return job.plus(*options(splits=splits), inputs=[splits])
+
+
+def sequence_splits(study: Study) -> dict[str, str]:
+    """The split that the data gives each labelled sequence, or else the part that it plays."""
+    roles = dict.fromkeys(study.roles.trained_on, "train")
+    roles |= dict.fromkeys(study.roles.tuned_on, "val") | dict.fromkeys(study.roles.scored, "test")
+    return {name: given or roles.get(name, "train") for name, given in study.splits.items()}
+
+
+def draw(study: Study) -> Job:
+    clip, tracks = study.outline.clip, study.folder / "tracks" / study.runs[0].folder
+    assert clip
+    return on_sequences(study, [clip], operand(tracks)).plus(*options(only=clip), inputs=[tracks])
+
+
+def measurements(study: Study) -> list[Path]:
+    """What the tables and figures are made from."""
+    outline = study.outline
+    names = ["study.json", *(f"scores/trackers/{run.folder}.json" for run in outline.scored_runs)]
+    names += [f"comparisons/trackers/{source}" for source in outline.scored_sources]
+    names += [f"scores/detectors/{name}.json" for name in outline.detectors]
+    names += [f"models/{name}/curves.csv" for name in outline.recipes]
+    names += [f"timings/{name}.json" for name in outline.detectors if outline.timed]
+    names += ["comparisons/detectors", "statistics/images"] if outline.detectors else []
+    names += ["image_budget/summary"] if outline.image_budget else []
+    names += ["statistics/sequences"] if outline.labelled else []
+    files = [study.folder / name for name in names]
+    return files + (measurements(study.unseen) if study.unseen else [])
+
+
+def exhibits(study: Study) -> list[Path]:
+    """What else the report shows or points to."""
+    outline = study.outline
+    names = [f"tracks/{run.folder}" for run in outline.runs]
+    plots = ("progress.png", "importance.png")
+    names += [f"tuning/{run.folder}/{plot}" for run in outline.tuned_runs for plot in plots]
+    names += ["failures"] if outline.detectors else []
+    names += ["clip.mp4"] if outline.clip else []
+    files = [study.folder / name for name in names]
+    return files + (exhibits(study.unseen) if study.unseen else [])
+
+
+def _labelled(files: dict[str, Path]) -> list[str]:
+    return [f"{label}={file}" for label, file in files.items()]

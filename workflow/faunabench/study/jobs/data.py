@@ -1,0 +1,28 @@
+"""Jobs that fetch, simulate and split data."""
+
+from faunabench.study import fingerprints
+from faunabench.study.data import Downloads
+from faunabench.study.jobs.job import Job, operand, options
+from faunabench.study.plan import Study
+
+
+def fetch(downloads: Downloads, name: str) -> Job:
+    return Job(
+        [],
+        [
+            name,
+            *options(archives=downloads.folder / "archives", catalogue=downloads.catalogue_file),
+        ],
+        fingerprints.of_files([downloads.catalogue_file]),
+    )
+
+
+def simulate(study: Study) -> Job:
+    return Job([], options(**study.settings.simulate, seed=study.settings.seed))
+
+
+def split(study: Study) -> Job:
+    dataset = study.dataset
+    assert dataset
+    chosen = options(test=study.roles.held_out, seed=study.settings.seed)
+    return Job(dataset.inputs, [operand(dataset.path), *chosen], dataset.dataset_fingerprint())

@@ -1,0 +1,62 @@
+# These rules run on the login node, as compute nodes often have no network.
+
+import shlex
+
+
+def fetch_job(wildcards):
+    return jobs.data.fetch(project.downloads, wildcards.name)
+
+
+FETCH = {
+    "arguments": lambda wildcards: fetch_job(wildcards).arguments,
+    "fingerprint": lambda wildcards: fetch_job(wildcards).fingerprint,
+}
+# Where the data comes from does not change it, so this is no parameter.
+COPIES = shlex.join(jobs.options(copy=project.downloads.copies))
+
+
+rule fetch_dataset:
+    output:
+        DOWNLOADS / "data/{name}/verified.json",
+    log:
+        DOWNLOADS / "logs/{name}.log",
+    localrule: True
+    params:
+        **FETCH,
+        folder=folder_of,
+    shell:
+        faunabench("fetch {params.arguments:q} {COPIES} --output={params.folder:q}")
+
+
+rule fetch_published_weights:
+    output:
+        DOWNLOADS / "published/{name}.pth",
+    log:
+        DOWNLOADS / "logs/{name}.log",
+    localrule: True
+    params:
+        **FETCH,
+    shell:
+        faunabench("fetch {params.arguments:q} {COPIES} --output={output:q}")
+
+
+rule fetch_starting_point:
+    output:
+        DOWNLOADS / "coco/{detector}.pth",
+    log:
+        DOWNLOADS / "logs/coco/{detector}.log",
+    localrule: True
+    shell:
+        faunabench("weights {wildcards.detector:q} --output={output:q}")
+
+
+rule fetch_embedder:
+    output:
+        STUDY + "/embedder.pt",
+    log:
+        STUDY + "/logs/fetch_embedder.log",
+    localrule: True
+    params:
+        **job_params(jobs.tracking.embedder),
+    shell:
+        faunabench("embedder {params.arguments:q} --output={output:q}")
