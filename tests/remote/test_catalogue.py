@@ -46,7 +46,7 @@ def test_wrong_names():
         ("version: 2\nentries: {}", "version: Input should be 1"),
         ("version: 1\nentries: {a: {kind: weights, megabytes: 1}}", "a.weights.file: Field req"),
         ("version: 1\nentries: {a: {kind: weights, megabytes: 1, file: ../b}}", "file: String"),
-        ("version: 1\nentries: {a: {kind: sequences, sequences: b.csv}}", "b.csv: no such file"),
+        ("version: 1\nentries: {a: {kind: sequences, sequences: b}}", "b: has no metadata.csv"),
     ],
 )
 def test_a_faulty_catalogue(tmp_path, text, message):

@@ -1,6 +1,5 @@
 """What can be fetched and what it holds, known without a network."""
 
-import csv
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -9,8 +8,9 @@ import pydantic
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from faunabench.common.errors import InputError, unknown
-from faunabench.common.files import read_text, read_yaml
+from faunabench.common.files import read_yaml
 from faunabench.data.sequences import Sequence
+from faunabench.data.splits import read_metadata
 
 PACKAGED = Path(__file__).with_name("catalogue.yaml")
 VERIFIED = "verified.json"  # a fetched dataset's folder holds it only once it is whole
@@ -22,7 +22,7 @@ RelativePath = Annotated[str, Field(pattern=f"^{_NAME}(/{_NAME})*$")]
 Url = Annotated[str, Field(pattern="^https?://")]
 
 
-class _Model(pydantic.BaseModel, extra="forbid", coerce_numbers_to_str=True):
+class _Model(pydantic.BaseModel, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True):
     pass
 
 
@@ -155,13 +155,12 @@ class Catalogue:
         return entry
 
 
-def _with_tables(content: Any, folder: Path) -> Any:
-    """Where `sequences` names a CSV file, put its rows there."""
+def _with_tables(content: Any, home: Path) -> Any:
+    """Where `sequences` names a folder, put the rows of its metadata.csv there."""
     entries = content.get("entries") if isinstance(content, dict) else None
     for entry in entries.values() if isinstance(entries, dict) else ():
-        if isinstance(entry, dict) and isinstance(table := entry.get("sequences"), str):
-            if not (folder / table).is_file():
-                raise InputError(f"{folder / table}: no such file")
-            rows = csv.DictReader(read_text(folder / table).splitlines())
-            entry["sequences"] = [{key: cell for key, cell in row.items() if cell} for row in rows]
+        if isinstance(entry, dict) and isinstance(folder := entry.get("sequences"), str):
+            entry["sequences"] = list(read_metadata(home / folder).values())
+            if not entry["sequences"]:
+                raise InputError(f"{home / folder}: has no metadata.csv that lists sequences")
     return content

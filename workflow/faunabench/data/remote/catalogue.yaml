@@ -29,7 +29,7 @@ entries:
       doi: doi:10.25625/P7VQTP
     megabytes: 20100
     split_list: split.txt
-    sequences: pigtrack.csv
+    sequences: pigtrack # pigtrack/metadata.csv
 
   # The unseen pen: Yu et al. (2025), FTO-SORT.
   yu2025:
