@@ -50,7 +50,7 @@ def beside_published(ours: pd.DataFrame, published: pd.DataFrame, keys: list[str
     values = [name for name in published if name not in shared]
     theirs = published.rename(columns={name: f"{name}_published" for name in values})
     theirs[shared] = theirs[shared].fillna("")
-    unmeasured = theirs.merge(ours[shared], how="left_anti", on=shared)
+    unmeasured = theirs[~theirs.set_index(shared).index.isin(ours.set_index(shared).index)]
     table = pd.concat([ours.merge(theirs, how="left", on=shared), unmeasured], ignore_index=True)
     table = table.reindex(columns=list(dict.fromkeys([*keys, *ours, *values, *theirs])))
     for name in values:
