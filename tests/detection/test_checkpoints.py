@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from stand_in import StandIn
 
 from faunabench.common.errors import InputError
 from faunabench.detection import catalog, checkpoints
@@ -100,11 +101,13 @@ def test_damaged_and_newer_files_are_refused(tmp_path):
 
 def test_only_a_whole_download_is_kept(cli, tmp_path, monkeypatch):
     source, target = tmp_path / "zoo.pth", tmp_path / "weights/coco.pth"
-    monkeypatch.setattr("faunabench.cli.weights.starting_point_url", lambda name: source.as_uri())
-    source.write_text("<html>Blocked</html>")
-    error = cli("weights", "yolox-s", "-o", target, fails=True)
-    assert f"{source.as_uri()}: is damaged" in error
-    assert not target.parent.exists()
     torch.save({"state_dict": {"stem": torch.ones(1)}}, source)
-    cli("weights", "yolox-s", "-o", target)
+    with StandIn() as server:
+        url = f"{server.url}/raw/zoo.pth"
+        monkeypatch.setattr("faunabench.cli.weights.starting_point_url", lambda name: url)
+        server.files["zoo.pth"] = source.read_bytes()[:200]
+        assert f"{url}: coco.pth: is damaged" in cli("weights", "yolox-s", "-o", target, fails=True)
+        assert not target.parent.exists()
+        server.files["zoo.pth"] = source.read_bytes()
+        cli("weights", "yolox-s", "-o", target)
     assert target.read_bytes() == source.read_bytes()

@@ -117,10 +117,10 @@ def starting_point(recipe: Mapping[str, Any]) -> Path | None:
 
 
 def download(url: str, path: Path) -> None:
-    with staged_file(path) as scratch:
+    from faunabench.data.remote import transfer
+
+    with staged_file(path) as scratch:  # several ranks may fetch it at once
         try:
-            torch.hub.download_url_to_file(url, str(scratch), progress=False)
-            read_weights(scratch)  # a cut-off transfer, or a proxy's error page, must not be kept
-        except (OSError, InputError) as error:
-            cause = str(error).removeprefix(f"{scratch}: ")
-            raise InputError(f"{url}: {cause}; set init to a copy of it, or to none") from None
+            transfer.download(url, scratch, verify=read_weights)
+        except InputError as error:
+            raise InputError(f"{error}; set init to a copy of it, or to none") from None

@@ -36,4 +36,7 @@ def training_parameters(
         "init": Parameter(init, "a checkpoint, coco, or none for random weights"),
         "amp": Parameter(False, "train in mixed precision, where the device has it"),
         "validations": Parameter(0, "how often to validate; 0 is every epoch", limits=(0, 100_000)),
+        "patience": Parameter(
+            0, "stop after so many epochs without a better AP; 0 never does", limits=(0, 100_000)
+        ),
     }

@@ -25,6 +25,7 @@ from faunabench.detection.inference import Detector
 from faunabench.detection.training.batches import Batches
 from faunabench.detection.training.ranks import Ranks
 from faunabench.detection.training.state import claim_state
+from faunabench.detection.training.stopping import PART, out_of_patience
 from faunabench.detection.training.trainer import Trainer
 from faunabench.evaluation.detections import average_precision
 
@@ -99,7 +100,7 @@ def size_for_animals(recipe: Mapping[str, Any], images: list[LabelledImage]) -> 
         np.sqrt(image.xywh[:, 2:].prod(axis=1)) / side
         for image, side in zip(images, sides, strict=True)
     ]
-    wanted = recipe.get("animal_pixels", 0) / np.median(np.concatenate(shares))
+    wanted = recipe.get("animal_pixels", 0) / np.quantile(np.concatenate(shares), 0.1)
     return max(recipe["size"], 32 * round(min(wanted, np.median(sides), MAX_CHOSEN_SIZE) / 32))
 
 
@@ -124,6 +125,9 @@ def _fit(
     workers = min(torch.get_num_threads(), 8) if ranks.device.type == "cuda" else 0
     for batch in batches.starting_at(trainer.steps, workers):
         progress = batches.progress(trainer.steps)
+        if out_of_patience(history.rows, family.recipe["patience"]):
+            log.info("stopped after epoch %d: AP no longer rises", progress.epoch)
+            break
         torch.manual_seed(
             int(np.random.default_rng([seed, progress.step, ranks.index, 2]).integers(2**62))
         )
@@ -163,12 +167,16 @@ def _validate(
     detector = Detector(family, copy.deepcopy(trainer.average), half=family.recipe["amp"])
     share = {image.name: image.path for image in images[ranks.index :: ranks.count]}
     shares = ranks.gather(detector.detect_images(share))
-    scores = average_precision(images, {name: part[name] for part in shares for name in part})
-    return {
-        "AP": float(scores["AP"]),
-        "AP50": float(scores["AP50"]),
-        "images": sum(map(len, shares)),
-    }
+    found = {name: share[name] for share in shares for name in share}
+    parts = {"": images}
+    for image in images:
+        if PART in image.traits:
+            parts.setdefault(f"_{image.traits[PART]}", []).append(image)
+    row = {}
+    for suffix, part in parts.items():
+        scores = average_precision(part, found)
+        row |= {name + suffix: float(scores[name]) for name in ("AP", "AP50")}
+    return row | {"images": sum(map(len, shares))}
 
 
 def _record(history: History, row: dict[str, float], trainer: Trainer) -> None:
@@ -188,7 +196,10 @@ def _contents(init: Path | None, *splits: list[LabelledImage]) -> list[Any]:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
-    images = [[(digest(image.path), image.xywh.tolist()) for image in split] for split in splits]
+    images = [
+        [(digest(image.path), image.xywh.tolist(), image.traits.get(PART)) for image in split]
+        for split in splits
+    ]
     return [init and digest(init), images]
 
 

@@ -30,7 +30,7 @@ class YOLO(Family):
 
     @abstractmethod
     def pixels(self, images: Tensor) -> Tensor:
-        """The network's input from (batch, 3, height, width) BGR values of 0 to 255."""
+        """The network's float32 input from (batch, 3, height, width) BGR values of 0 to 255."""
 
     @abstractmethod
     def head(self, module: Any, features: Sequence[Tensor]) -> list[tuple[Tensor, ...]]:
@@ -114,6 +114,8 @@ class YOLO(Family):
         return Muon(groups, lr, momentum)
 
     def schedule(self, optimizer: Optimizer, progress: Progress) -> None:
+        if self.recipe["constant_lr"]:
+            return
         if self.recipe["optimizer"] != "muon":
             return self.published_schedule(optimizer, progress)
         done = (progress.step + 0.5) / progress.steps
@@ -140,7 +142,7 @@ class YOLO(Family):
 
     def predict(self, model: Any, images: Tensor, min_score: float) -> list[Tensor]:
         head = model.bbox_head
-        features = model.extract_feat(self.pixels(images.permute(0, 3, 1, 2).float()))
+        features = model.extract_feat(self.pixels(images.permute(0, 3, 1, 2)))
         levels = self.head(head.head_module, features)
         cells = head.prior_generator.grid_priors(
             [feature.shape[2:] for feature in features], device=images.device, with_stride=True

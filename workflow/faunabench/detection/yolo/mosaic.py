@@ -61,7 +61,7 @@ def yolox_steps(recipe: Mapping[str, Any], closing: bool) -> list[Step]:
 
 def apply(steps: list[Step], samples: Sequence[Sample], index: int) -> Sample:
     dataset = _Dataset(samples)
-    results = dataset.get_data_info(index) | {"dataset": dataset}
+    results: dict[str, Any] = dataset.get_data_info(index) | {"dataset": dataset}
     for step in steps:
         results = step(results)
     return Sample(np.ascontiguousarray(results["img"]), results["gt_bboxes"].numpy())

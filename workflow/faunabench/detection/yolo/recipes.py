@@ -3,14 +3,25 @@
 from dataclasses import replace
 from typing import Any
 
+from faunabench.common.parameters import Parameter
 from faunabench.detection.recipe import Declaration, training_parameters
 
 ZOO = "https://download.openmmlab.com/mmyolo/v0"
 
+
+def _parameters(epochs: int, closing: int) -> dict[str, Parameter]:
+    return training_parameters(epochs=epochs, size=960, batch=6, lr=0.01 * 6 / 64) | {
+        "constant_lr": Parameter(False, "hold lr throughout, without warm-up or decay"),
+        "closing_share": Parameter(
+            closing / epochs, "the last part of the run, without Mosaic and MixUp", limits=(0, 1)
+        ),
+    }
+
+
 # Shares of the run are given in the authors' epochs, and keep their proportion at any other length.
 YOLOV8 = Declaration(
     "faunabench.detection.yolo.yolov8:YOLOv8",
-    training_parameters(epochs=110, size=960, batch=6, lr=0.01 * 6 / 64),
+    _parameters(epochs=110, closing=20),
     {
         "depth": 1.0,
         "width": 1.0,
@@ -21,7 +32,6 @@ YOLOV8 = Declaration(
         "max_grad_norm": 10.0,
         "ema_momentum": 1e-4,
         "norm_momentum": 0.03,
-        "closing_share": 20 / 110,
         "zoom": 0.9,
         "mixup": 0.15,
         "nms_iou": 0.75,
@@ -31,7 +41,7 @@ YOLOV8 = Declaration(
 
 YOLOX = Declaration(
     "faunabench.detection.yolo.yolox:YOLOX",
-    training_parameters(epochs=115, size=960, batch=6, lr=0.01 * 6 / 64),
+    _parameters(epochs=115, closing=31),
     {
         "depth": 1.0,
         "width": 1.0,
@@ -43,7 +53,6 @@ YOLOX = Declaration(
         "norm_momentum": 0.03,
         "warmup_share": 5 / 115,
         "settled_share": 30 / 115,  # at a constant rate
-        "closing_share": 31 / 115,
         "resize_every": 10,
         "nms_iou": 0.75,
         "max_boxes": None,
@@ -83,8 +92,8 @@ TINY = {
     "width": 0.25,
     "init": "none",
     "size": 384,
-    "animal_pixels": 24,  # `size` grows until the median animal is this large
-    "epochs": 50,
+    "animal_pixels": 24,  # `size` grows until nine animals in ten are this large
+    "epochs": 40,
     "batch": 8,
     "amp": True,
     "validations": 10,

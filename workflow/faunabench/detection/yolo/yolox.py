@@ -47,7 +47,7 @@ class YOLOX(YOLO):
         }
 
     def pixels(self, images: Tensor) -> Tensor:
-        return images
+        return images.float()
 
     def head(self, module: Any, features: Sequence[Tensor]) -> list[tuple[Tensor, ...]]:
         """Class logits, encoded boxes and objectness logits."""
