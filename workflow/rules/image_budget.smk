@@ -1,6 +1,6 @@
 # AP against the number of random or challenging training images.
 
-from faunabench.study import budget_jobs
+from faunabench.study.jobs import budget
 
 BUDGET = STUDY + "/image_budget"
 BUDGET_LOGS = STUDY + "/logs/image_budget"
@@ -15,21 +15,21 @@ wildcard_constraints:
 
 rule budget_fold:
     input:
-        job_inputs(budget_jobs.fold),
+        job_inputs(budget.fold),
     output:
         directory(BUDGET + "/folds/{fold}/dataset"),
     log:
         BUDGET_LOGS + "/fold/{fold}.log",
     localrule: True
     params:
-        **job_params(budget_jobs.fold),
+        **job_params(budget.fold),
     shell:
         faunabench("budget fold {params.arguments:q} --output={output:q}")
 
 
 use rule train as budget_train_fold with:
     input:
-        job_inputs(budget_jobs.train_fold),
+        job_inputs(budget.train_fold),
     output:
         temp(BUDGET + "/folds/{fold}/best.pth"),
         BUDGET + "/folds/{fold}/curves.csv",
@@ -39,46 +39,46 @@ use rule train as budget_train_fold with:
     resources:
         **ONE_RANK,
     params:
-        **job_params(budget_jobs.train_fold),
+        **job_params(budget.train_fold),
         folder=folder_of,
 
 
 use rule detect_images as budget_detect_fold with:
     input:
-        job_inputs(budget_jobs.detect_fold),
+        job_inputs(budget.detect_fold),
     output:
         BUDGET + "/folds/{fold}/detections.json",
     log:
         BUDGET_LOGS + "/detect_fold/{fold}.log",
     params:
-        **job_params(budget_jobs.detect_fold),
+        **job_params(budget.detect_fold),
         folder=folder_of,
 
 
 rule budget_pools:
     input:
-        job_inputs(budget_jobs.pools),
+        job_inputs(budget.pools),
     output:
         BUDGET + "/pools.json",
     log:
         BUDGET_LOGS + "/pools.log",
     localrule: True
     params:
-        **job_params(budget_jobs.pools),
+        **job_params(budget.pools),
     shell:
         faunabench("budget pools {params.arguments:q} --output={output:q}")
 
 
 rule budget_sample:
     input:
-        job_inputs(budget_jobs.sample),
+        job_inputs(budget.sample),
     output:
         directory(BUDGET + "/runs/{run}/dataset"),
     log:
         BUDGET_LOGS + "/sample/{run}.log",
     localrule: True
     params:
-        **job_params(budget_jobs.sample),
+        **job_params(budget.sample),
     shell:
         faunabench("budget sample {params.arguments:q} --output={output:q}")
 
@@ -86,7 +86,7 @@ rule budget_sample:
 # Only the curves are read, so the weights go as soon as the job ends.
 use rule train as budget_train with:
     input:
-        job_inputs(budget_jobs.train),
+        job_inputs(budget.train),
     output:
         temp(BUDGET + "/runs/{run}/best.pth"),
         BUDGET + "/runs/{run}/curves.csv",
@@ -96,19 +96,19 @@ use rule train as budget_train with:
     resources:
         **ONE_RANK,
     params:
-        **job_params(budget_jobs.train),
+        **job_params(budget.train),
         folder=folder_of,
 
 
 rule budget_summary:
     input:
-        job_inputs(budget_jobs.summary),
+        job_inputs(budget.summary),
     output:
         directory(BUDGET + "/summary"),
     log:
         BUDGET_LOGS + "/summary.log",
     localrule: True
     params:
-        **job_params(budget_jobs.summary),
+        **job_params(budget.summary),
     shell:
         faunabench("budget summary {params.arguments:q} --output={output:q}")
