@@ -142,6 +142,14 @@ def test_what_was_tuned_on_is_recognised_by_content(cli, tune, herds, tmp_path):
     assert marked("--oracle", "--only", "a", "--only", "renamed") == {"renamed"}
 
 
+def test_simulated_data_is_marked(tune, herds, tmp_path):
+    (herds / "b/seqinfo.ini").write_text("[Sequence]\nsimulated=true\n")
+    for name in "ab":
+        tune(name, 1, "--only", name)
+        tuning = yaml.safe_load((tmp_path / name / "best.yaml").read_text())["tuning"]
+        assert tuning["simulated"] == (name == "b")
+
+
 def test_a_sequence_without_truth_is_refused(cli, herds, tmp_path):
     shutil.rmtree(herds / "b/gt")
     assert "gt" in cli("tune", herds, "--tracker", TRACKER, "-o", tmp_path / "out", fails=True)

@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_json, staged_folder, write_json
 from faunabench.data.boxes import Boxes
 from faunabench.data.mot import write_mot
 from faunabench.data.sequences import Sequence
 from faunabench.tracking.cues.supply import CueSupply
+from faunabench.tracking.method import Cues
 from faunabench.tracking.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -29,6 +32,8 @@ def track_sequences(
     """Write SEQUENCE.txt for each, and run.json. If one fails, nothing is written."""
     method, values = settings.method, settings.values
     records = {}
+    # Load or compile the tracker now, so that the first sequence's time does not include it.
+    method.run(Boxes.from_rows([], []), Cues(np.empty((0, 1), np.float32)), values)
     with staged_folder(folder) as staged:
         for sequence in sequences:
             detections = detect(sequence)

@@ -10,24 +10,24 @@ from matplotlib.ticker import MaxNLocator
 FEWEST_FOR_IMPORTANCE = 10
 
 
-def plot_progress(study: optuna.Study, tracker: str, path: Path) -> None:
+def plot_progress(study: optuna.Study, subject: str, path: Path) -> None:
     scores = np.array([trial.value for trial in study.trials], float)  # NaN: no score
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
     axes.plot(scores, ".", color="tab:gray", label="trial")
     axes.plot(np.fmax.accumulate(scores), drawstyle="steps-post", label="best so far")
     axes.axhline(scores[0], color="tab:orange", linestyle="--", label="starting values")
-    axes.set(title=f"Tuning {tracker}", xlabel="Trial", ylabel="HOTA on the data tuned on (%)")
+    axes.set(title=f"Tuning {subject}", xlabel="Trial", ylabel="HOTA on the data tuned on (%)")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
     figure.savefig(path, dpi=150)
 
 
-def plot_importance(study: optuna.Study, tracker: str, path: Path) -> None:
+def plot_importance(study: optuna.Study, subject: str, path: Path) -> None:
     scores = [trial.value for trial in study.trials if trial.value is not None]
     figure = Figure(figsize=(7, 1.5 + 0.25 * len(study.best_params)), layout="constrained")
     axes = figure.subplots()
-    axes.set_title(f"What matters to {tracker}'s HOTA")
+    axes.set_title(f"What matters to {subject}")
     if len(scores) < FEWEST_FOR_IMPORTANCE or len(set(scores)) == 1:
         few = len(scores) < FEWEST_FOR_IMPORTANCE
         reason = "Too few trials to tell" if few else "Every trial scored the same"

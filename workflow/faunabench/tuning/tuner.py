@@ -44,6 +44,7 @@ def tune(
     with pool as run:
         study = search(start.values, space, plan, store, run)
 
+    simulated = any(case.sequence.simulated for case in cases)
     first = study.trials[0].value
     best = replace(
         start,
@@ -56,15 +57,18 @@ def tune(
     summary = {
         "preset": start.preset,
         **asdict(plan),
+        "simulated": simulated,
         "HOTA_on_tuning_data": {"start": first, "best": study.best_value},
         "without": sorted({cue for case in cases for cue in case.cues.without}),
     }
     write_tuned(output / "best.yaml", best, summary)
     _write_trials(study, list(space), output / "trials.csv")
-    plot_progress(study, tracker, output / "progress.png")
-    plot_importance(study, tracker, output / "importance.png")
+    subject = f"{tracker} on simulated data" if simulated else tracker
+    plot_progress(study, subject, output / "progress.png")
+    plot_importance(study, subject, output / "importance.png")
     log.info(
-        "HOTA on the data tuned on: %.3f at the start, %.3f at best. Score other data to judge it.",
+        "HOTA on the %s tuned on: %.3f at the start, %.3f at best. Score other data to judge it.",
+        "simulated data" if simulated else "data",
         first,
         study.best_value,
     )
