@@ -62,7 +62,8 @@ class CodeCache(NullCache):
 
     def _paths(self, signature: Any, codegen: Any) -> list[Path]:
         versions = sys.implementation.cache_tag, numba.__version__, np.__version__
-        key = repr((str(signature), codegen.magic_tuple(), versions, numba.config.BOUNDSCHECK))
+        checked = numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
+        key = repr((str(signature), codegen.magic_tuple(), versions, checked))
         name = f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:20]}.numba"
         return [folder / name for folder in self._folders]
 

@@ -71,13 +71,15 @@ def add_track(store: Store, index: int, frame: int, state: int) -> Record:
 @part
 def write(store: Store, output: Output, frame: int, track: Record, box: Record) -> None:
     """Write a row for a track that has a detection in this frame. Ids count up from 1."""
-    counts = store.counts[0]
+    counts, detection = store.counts[0], store.detections[track.detection]
+    if not (box.left < box.right and box.top < box.bottom):  # a filter can shrink past nothing
+        box = detection.box
     if track.id == 0:
         counts.ids += 1
         track.id = counts.ids
     row, xywh = counts.rows, output.xywh
     xywh[row, 0], xywh[row, 2] = box.left, box.right - box.left
     xywh[row, 1], xywh[row, 3] = box.top, box.bottom - box.top
-    output.ids[row], output.rows[row] = track.id, store.detections[track.detection].row
+    output.ids[row], output.rows[row] = track.id, detection.row
     output.counts[frame] += 1
     counts.rows += 1

@@ -20,13 +20,14 @@ def launch(
     *,
     history: int = 0,
     gallery: int = 0,
+    write_detections: bool = False,
 ) -> Boxes:
     """`history` and `gallery` say how many past boxes and past features each track keeps."""
     video = _video(detections, cues, wants)
     crowd = int(np.diff(detections.offsets).max(initial=0))
     n_tracks = 8 * crowd + 64
     while True:
-        store = _store(n_tracks, crowd, history, (1 + gallery, video.embeddings.shape[1]))
+        store = new_store(n_tracks, crowd, history, (1 + gallery, video.embeddings.shape[1]))
         n = len(detections)
         output = Output(
             np.zeros(detections.n_frames, int), np.empty((n, 4)), np.empty(n, int), np.empty(n, int)
@@ -39,7 +40,7 @@ def launch(
     n = store.counts[0]["rows"]
     return Boxes(
         np.concatenate([[0], output.counts.cumsum()]),
-        output.xywh[:n],
+        detections.xywh[output.rows[:n]] if write_detections else output.xywh[:n],
         output.ids[:n],
         detections.scores[output.rows[:n]],
         detections.classes[output.rows[:n]],
@@ -85,7 +86,7 @@ def _read_only(array: np.ndarray, dtype: type) -> np.ndarray:
     return view
 
 
-def _store(n_tracks: int, crowd: int, history: int, features: tuple[int, int]) -> Store:
+def new_store(n_tracks: int, crowd: int, history: int, features: tuple[int, int]) -> Store:
     tracks = np.zeros(n_tracks, records.TRACK)
     tracks["slot"] = np.arange(n_tracks)
     # Systems hand out memory as it is first touched, so unused room costs next to nothing.

@@ -11,6 +11,7 @@ from faunabench.tracking.core.records import ACTIVE, NONE, TENTATIVE, Output, Re
 from faunabench.tracking.method import Values, Wants
 from faunabench.tracking.methods.declare import (
     DROP_REVIVED,
+    WRITE_DETECTIONS,
     camera,
     declare,
     lost_frames,
@@ -29,6 +30,7 @@ PARAMETERS = {
     "with_reid": Parameter(True, "use appearance"),
     "proximity_thresh": share(0.5, "appearance counts up to this 1 - IoU", (0.25, 0.95)),
     "appearance_thresh": share(0.25, "appearance counts up to this cost", (0.05, 0.8)),
+    "write_detections": WRITE_DETECTIONS,
     **camera("sof"),
     "drop_revived": DROP_REVIVED,
 }

@@ -7,7 +7,13 @@ from faunabench.tracking.core.kalman import XYAH
 from faunabench.tracking.core.matching import match
 from faunabench.tracking.core.neighbours import find_pairs
 from faunabench.tracking.core.records import ACTIVE, NONE, TENTATIVE, Output, Record, Store, Video
-from faunabench.tracking.methods.declare import DROP_REVIVED, declare, lost_frames, share
+from faunabench.tracking.methods.declare import (
+    DROP_REVIVED,
+    WRITE_DETECTIONS,
+    declare,
+    lost_frames,
+    share,
+)
 
 PARAMETERS = {
     "track_thresh": share(0.6, "a detection that scores more is a high one", (0.2, 0.9)),
@@ -15,6 +21,7 @@ PARAMETERS = {
     "birth_margin": share(0.1, "a new track needs track_thresh plus this", (0.0, 0.3)),
     "match_thresh": share(0.9, "limit on 1 - IoU x score in the first round", (0.6, 0.99)),
     "track_buffer": lost_frames(30),
+    "write_detections": WRITE_DETECTIONS,
     "drop_revived": DROP_REVIVED,
 }
 PIGBENCH = {

@@ -50,6 +50,7 @@ def wanted_motion(values: Values, mask_above: float) -> Motion | None:
     return Motion(values["cmc_method"])
 
 
+WRITE_DETECTIONS = switch(False, "write the detection's box, not the filter's")
 DROP_REVIVED = fault("a track found again on its last chance is deleted at its next miss")
 # The original ByteTrack, BoT-SORT and OC-SORT scripts filter their output so, for pedestrians.
 OUTPUT_FILTER = {
@@ -79,6 +80,7 @@ def declare(
             as_settings(parameters, values),
             history=values[history] if history else 0,
             gallery=values[gallery] if gallery else 0,
+            write_detections=values.get("write_detections", False),
         )
         return _filter_output(tracks, values["max_aspect"], values["min_area"])
 

@@ -12,6 +12,7 @@ from faunabench.tracking.core.records import ACTIVE, LOST, NONE, Output, Record,
 from faunabench.tracking.method import Values, Wants
 from faunabench.tracking.methods.declare import (
     DROP_REVIVED,
+    WRITE_DETECTIONS,
     camera,
     declare,
     fault,
@@ -23,10 +24,10 @@ from faunabench.tracking.methods.declare import (
 PARAMETERS = {
     "track_high_thresh": share(0.5, "a detection that scores more is a high one", (0.2, 0.9)),
     "track_low_thresh": share(0.1, "a detection that scores no more is ignored", (0.05, 0.5)),
-    "min_score": share(0.0, "so is one that scores less than this"),
+    "min_score": share(0.0, "a detection that scores less is dropped beforehand"),
     "new_track_thresh": share(0.5, "a new track needs a score above this", (0.3, 0.95)),
     "overlap_thresh": Parameter(
-        0.55, "and less IoU than this with every track", (0.001, 1), search=(0.2, 0.8)
+        0.55, "a new track needs less IoU with every other", (0.001, 1), search=(0.2, 0.8)
     ),
     "match_thresh": share(0.65, "limit on the cost", (0.1, 0.95)),
     "second_match_thresh": Parameter(
@@ -36,6 +37,7 @@ PARAMETERS = {
     "track_buffer": lost_frames(35),
     "with_reid": Parameter(True, "use appearance"),
     "lambda_": share(0.05, "weight of distance, against appearance", (0.05, 0.95)),
+    "write_detections": WRITE_DETECTIONS,
     **camera("sof"),
     "drop_revived": DROP_REVIVED,
     "expire_from_start": fault("track_buffer counts from the video's start, not the last match"),

@@ -25,6 +25,7 @@ from faunabench.tracking.core.records import (
 )
 from faunabench.tracking.method import Values, Wants
 from faunabench.tracking.methods.declare import (
+    WRITE_DETECTIONS,
     camera,
     declare,
     fault,
@@ -47,6 +48,7 @@ PARAMETERS = {
     "nn_budget": Parameter(100, "frames of appearance in a track's gallery", (1, 1000)),
     "n_init": Parameter(3, "detections in a row that confirm a track", (1, 1000), search=(1, 3)),
     "max_age": lost_frames(30),
+    "write_detections": WRITE_DETECTIONS,
     **camera("ecc"),
     "skip_first_warp": fault("the camera's first move after the first track is missed"),
     "born_confirmed": fault("under GitHub Actions, new tracks need no confirming"),
