@@ -3,6 +3,7 @@
 They are mmdet's RPN, RoI and ATSS heads. Each function here takes the maps of one image.
 """
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -56,7 +57,7 @@ def build_rpn(recipe: Mapping[str, Any]) -> nn.Module:
         },
         test_cfg={
             "nms_pre": recipe["proposals_per_level"],
-            "max_per_img": recipe["proposals"],
+            "max_per_img": 1000,
             "nms": {"type": "nms", "iou_threshold": 0.7},
             "min_bbox_size": 0,
         },
@@ -100,7 +101,7 @@ def build_atss(recipe: Mapping[str, Any]) -> nn.Module:
         norm_cfg=group_norm(recipe["width"]),
         anchor_generator=_anchors(recipe, scale=8, per_octave=1, ratios=[1.0]),
         bbox_coder=_DELTAS,
-        loss_cls=_loss(recipe, "FocalLoss", 1),
+        loss_cls=_loss(recipe, "FocalLoss", 1, use_sigmoid=True),
         loss_bbox=_loss(recipe, "GIoULoss", 2),
         loss_centerness=_loss(recipe, "CrossEntropyLoss", 1, use_sigmoid=True),
         train_cfg={"assigner": {"type": "ATSSAssigner", "topk": 9}},
@@ -155,7 +156,9 @@ def one_stage(
 
 
 def _build(**config: Any) -> nn.Module:
-    head = openmmlab.build(config)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*`num_anchors` is deprecated")  # mmdet's own use
+        head = openmmlab.build(config)
     for part in head.modules():  # as `init_weights` does, without its log of every tensor
         if getattr(part, "init_cfg", None):
             initialize(part, part.init_cfg)

@@ -1,6 +1,7 @@
 """How Co-DINO is trained and run."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from mmdet.structures.bbox import bbox_cxcywh_to_xyxy
 
 from faunabench.detection.codino.network import Network
 from faunabench.detection.family import Family, Progress, Resized, Sample
+from faunabench.detection.training.muon import Muon
 
 PUBLISHED_SIZE = 960  # the sizes below are for it, and scale with `size`
 SIZE_STEP = 32
@@ -25,7 +27,6 @@ CROP_SIDES = (384, 600)
 
 
 class CoDino(Family):
-    # The Objects365 + COCO weights keep `label_embedding` directly under `query_head`.
     class_layers = r"\.(cls_branches|label_embedding|fc_cls|fc_reg|atss_cls)\."
 
     def build(self) -> nn.Module:
@@ -52,18 +53,19 @@ class CoDino(Family):
         )
 
     def optimizer(self, model: nn.Module) -> Optimizer:
-        heads: list[Tensor] = []
-        backbone: list[Tensor] = []
-        for name, weight in model.named_parameters():
-            (backbone if "backbone." in name else heads).append(weight)
-        groups = [{"params": heads}, {"params": backbone}]
-        return AdamW(groups, self.recipe["lr"], weight_decay=1e-4, fused=True)
+        if self.recipe["optimizer"] == "muon":
+            return Muon(_two_groups(model, _is_linear_map), self.recipe["lr"], momentum=0.9)
+        groups = _two_groups(model, lambda name, _: "backbone." not in name)
+        return AdamW(groups, self.recipe["lr"], fused=True)
 
     def schedule(self, optimizer: Optimizer, progress: Progress) -> None:
-        lr = self.recipe["lr"] * (0.1 if 10 * progress.epoch >= 9 * progress.epochs else 1)
-        lr *= min(1, (progress.step + 1) / max(1, self.recipe["warmup"] * progress.steps))
-        heads, backbone = optimizer.param_groups
-        heads["lr"], backbone["lr"] = lr, lr * self.recipe["backbone_lr"]
+        lr, (first, second) = self.recipe["lr"], optimizer.param_groups
+        if self.recipe["optimizer"] == "muon":
+            done = (progress.step + 0.5) / progress.steps
+            first["lr"] = second["lr"] = lr * min(done / 0.03, (1 - done) / 0.97)
+        else:
+            first["lr"] = lr / 10 if 10 * progress.epoch >= 9 * progress.epochs else lr
+            second["lr"] = first["lr"] / 10  # the backbone's
 
     def resize(self, image: np.ndarray) -> Resized:
         return _fit(image, self.recipe["size"])
@@ -83,6 +85,18 @@ class CoDino(Family):
             kept, _ = soft_nms(xyxy[wanted], score[wanted], iou_threshold=0.8, min_score=1e-3)
             found.append(kept[kept[:, 4] >= min_score])
         return found
+
+
+def _is_linear_map(name: str, weight: Tensor) -> bool:
+    """Muon leaves embeddings, bias tables and vectors to AdamW."""
+    return weight.dim() > 1 and not re.search("embed|table", name)
+
+
+def _two_groups(model: nn.Module, first: Callable[[str, Tensor], bool]) -> list[dict[str, Any]]:
+    groups: list[dict[str, Any]] = [{"params": [], "weight_decay": 1e-4} for _ in range(2)]
+    for name, weight in model.named_parameters():
+        groups[0 if first(name, weight) else 1]["params"].append(weight)
+    return groups
 
 
 def _fit(image: np.ndarray, long_side: float) -> Resized:

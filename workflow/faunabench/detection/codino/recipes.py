@@ -26,15 +26,13 @@ _SWIN_L: dict[str, Any] = {
     "positive_queries": 300,  # at most, from each auxiliary head
     "anchor_scale": 1.0,
     "proposals_per_level": 4000,
-    "proposals": 1000,
     "rois": 512,
     "roi_width": 1024,
     "max_boxes": 300,
     "recompute": True,  # activation checkpointing in the backbone and the encoder
     "zoom": 0.5,  # training images are within this fraction of `size`
     "crop_chance": 0.5,
-    "backbone_lr": 0.1,  # as a fraction of `lr`
-    "warmup": 0.0,  # as a fraction of the run
+    "optimizer": "adamw",
     "max_grad_norm": 0.1,
 }
 
@@ -42,9 +40,10 @@ _TINY = _SWIN_L | {
     "swin": {
         "patch_size": 8,
         "embed_dims": 32,
-        "depths": [2, 2, 2, 1],
+        "depths": [2, 2, 1, 1],
         "num_heads": [1, 2, 4, 8],
         "window_size": 6,
+        "mlp_ratio": 2,
         "drop_path_rate": 0.0,
     },
     "width": 64,
@@ -57,16 +56,14 @@ _TINY = _SWIN_L | {
     "denoised_boxes": 50,
     "positive_queries": 50,
     "anchor_scale": 0.5,
-    "proposals_per_level": 100,
-    "proposals": 100,
-    "rois": 32,
-    "roi_width": 64,
+    "proposals_per_level": 500,
+    "rois": 128,
+    "roi_width": 128,
     "max_boxes": 100,
     "recompute": False,
-    "zoom": 0.1,
+    "zoom": 0.0,
     "crop_chance": 0.0,
-    "backbone_lr": 1.0,
-    "warmup": 0.03,
+    "optimizer": "muon",
 }
 
 DETECTORS = {
@@ -78,6 +75,6 @@ DETECTORS = {
         "co_dino_5scale_swin_large_16e_o365tococo-614254c9.pth",
     ),
     "codino-tiny": Declaration(
-        _FAMILY, training_parameters(epochs=150, size=320, batch=1, lr=1e-3, init="none"), _TINY
+        _FAMILY, training_parameters(epochs=60, size=384, batch=1, lr=2e-3, init="none"), _TINY
     ),
 }

@@ -4,6 +4,7 @@ A batch holds images of one size, so nothing is padded and there are no padding 
 Boxes are centres and sizes, as fractions of the image.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -17,7 +18,8 @@ from faunabench.detection.codino.attention import DeformableAttention, Shapes
 from faunabench.detection.codino.backbone import call
 
 LEVELS = 5
-CACHED_TOKENS = 1024  # a CPU encodes this many at a time, to keep the activations in its cache
+# Inference encodes this many tokens at a time: they fit a CPU's cache, or a small GPU's memory.
+CPU_TOKENS, GPU_TOKENS = 2**10, 2**17
 
 
 class Memory(NamedTuple):
@@ -64,7 +66,8 @@ class EncoderLayer(_Layer):
     def forward(self, tokens: Tensor, position: Tensor, centres: Tensor, shapes: Shapes) -> Tensor:
         attention = self.attentions[0]
         pyramid = attention.pyramid(tokens, shapes)
-        step = CACHED_TOKENS if tokens.is_cpu and not tokens.requires_grad else tokens.size(1)
+        at_once = CPU_TOKENS if tokens.is_cpu else GPU_TOKENS
+        step = tokens.size(1) if tokens.requires_grad else math.ceil(at_once / len(tokens))
         pieces = []
         for start in range(0, tokens.size(1), step):
             part = slice(start, start + step)
