@@ -113,11 +113,12 @@ def test_p_equals_scipys_permutation_test(count, tolerance):
     assert p == pytest.approx(expected.pvalue, abs=tolerance)
 
 
-def test_the_interval_of_a_mean_is_close_to_students():
-    numbers = stats.norm.ppf(np.linspace(0.05, 0.95, 10))
+@pytest.mark.parametrize("count", [2, 3, 25])
+def test_the_interval_of_a_mean_is_students(count):
+    numbers = np.random.default_rng(0).normal(50, 1, count)
     expected = stats.ttest_1samp(numbers, 0).confidence_interval()
     row = compared(x=Mean(numbers))["intervals"].iloc[0]
-    assert row["high"] - row["low"] == pytest.approx(expected.high - expected.low, rel=0.06)
+    assert row["high"] - row["low"] == pytest.approx(expected.high - expected.low, rel=0.04)
 
 
 def test_more_frames_of_the_same_videos_add_no_certainty():

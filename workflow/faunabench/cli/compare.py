@@ -87,5 +87,5 @@ def _read_scores(file: Path) -> dict[str, Any]:
 
 
 def _announce(count: int, units: str) -> None:
-    caution = "; too few for a sound interval or a significant difference"
+    caution = "; too few for any difference to be significant"
     log.info("Resampling %s: %d%s", units, count, caution if count < FEWEST_UNITS else "")

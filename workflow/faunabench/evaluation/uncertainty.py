@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, stdtrit
+from scipy.special import stdtrit
 
 from faunabench.data.statistics import grouped
 from faunabench.data.traits import setting
@@ -16,6 +16,7 @@ FEWEST_SWAPS = 10_000
 SWAPS_PER_PAIR = 50  # lets Holm's p reach 1/50, however many pairs there are
 _BATCH = 100  # resamples or swaps worked on at a time
 _ROUNDING = 1e-9
+_LIMITS = {"MOTA": (-np.inf, 100), "IDSW": (0, np.inf)}  # other scores lie from 0 to 100
 
 Pair = tuple[str, str]
 
@@ -28,7 +29,6 @@ def compare(
     `units` and `traits` have an entry for each item. Items that depend on each other, such as the
     frames of one video, name the same unit and are resampled together.
     """
-    groups = _groups(results, traits)
     unit = np.unique(units, return_inverse=True)[1]
     count, random = len(set(units)), np.random.default_rng(seed)
     draws = random.multinomial(count, np.full(count, 1 / count), RESAMPLES)
@@ -36,27 +36,28 @@ def compare(
         label: pd.concat(pd.DataFrame(each.scores(part[:, unit])) for part in _batches(draws))
         for label, each in results.items()
     }
-    intervals = [
-        [label, metric, value, *_interval(resampled[label][metric], count)]
-        for label, each in results.items()
-        for metric, value in each.values.items()
-    ]
+    intervals = []
+    for label, each in results.items():
+        for metric, value in each.values.items():
+            ends = _interval(value, resampled[label][metric], count, _LIMITS.get(metric, (0, 100)))
+            intervals.append([label, metric, value, *ends])
 
-    metric = resampled[next(iter(results))].columns[0]
-    value = {label: each.values[metric] for label, each in results.items()}
-    pairs = list(combinations(sorted(value, key=lambda label: -value[label]), 2))
+    metric = next(iter(each.values))
+    ranked = sorted(results, key=lambda label: -results[label].values[metric])
+    pairs, gaps = list(combinations(ranked, 2)), []
+    for better, worse in pairs:
+        gap = results[better].values[metric] - results[worse].values[metric]
+        ends = _interval(
+            gap, resampled[better][metric] - resampled[worse][metric], count, (-100, 100)
+        )
+        gaps.append([better, worse, metric, gap, *ends])
     p = _p_values(results, pairs, unit, random)
-    differences = [
-        [a, b, metric, value[a] - value[b], *_interval(gap, count)]
-        for a, b in pairs
-        for gap in [resampled[a][metric] - resampled[b][metric]]
-    ]
     return {
         "intervals": pd.DataFrame(intervals, columns=["label", "metric", "value", "low", "high"]),
         "pairs": pd.DataFrame(
-            differences, columns=["better", "worse", "metric", "difference", "low", "high"]
+            gaps, columns=["better", "worse", "metric", "difference", "low", "high"]
         ).assign(p=p, p_holm=holm(p)),
-        "groups": groups,
+        "groups": _groups(results, traits),
     }
 
 
@@ -67,12 +68,15 @@ def holm(p: np.ndarray) -> np.ndarray:
     return np.minimum(adjusted, 1)[np.argsort(order)]
 
 
-def _interval(resampled: pd.Series, units: int) -> list[float]:
-    """95% percentiles, moved outwards as Student's t would: plain ones are short on few units."""
-    if units < 2:
-        return [np.nan, np.nan]
-    tail = ndtr(np.sqrt(units / (units - 1)) * stdtrit(units - 1, 0.025))
-    return resampled.quantile([tail, 1 - tail]).tolist()
+def _interval(
+    value: float, resampled: pd.Series, units: int, limits: tuple[float, float]
+) -> np.ndarray:
+    """Student's 95% interval on the bootstrap's standard error; NaN on one unit.
+
+    Percentiles of the resamples would be far too close together on few units.
+    """
+    error = resampled.std() * np.sqrt(units / max(units - 1, 1))
+    return np.clip(value + error * stdtrit(units - 1, [0.025, 0.975]), *limits)
 
 
 def _p_values(

@@ -150,7 +150,8 @@ def _paths(axes: Axes, truth: Boxes) -> None:
         own = truth.ids == identity
         path = np.insert(centres[own], np.flatnonzero(np.diff(moment[own]) > 1) + 1, np.nan, axis=0)
         colour = colormaps["turbo"](0.1 + 0.8 * (number * 0.618 % 1))
-        axes.plot(*path.T, color=colour, linewidth=0.6, marker="o", markersize=3, markevery=[0])
+        axes.plot(*path.T, color=colour, linewidth=0.6)
+        axes.plot(*path[0], "o", color=colour, markersize=3, mec="black", mew=0.5, zorder=3)
 
 
 def _contact_sheet(views: list[_View], simulated: bool) -> Figure:

@@ -28,7 +28,7 @@ _NOTE = (
 
 def failure_gallery(images: list[LabelledImage], failures: Mapping[str, Failures]) -> Figure:
     """A row for each detector, and a column for each of the hardest images."""
-    chosen = hardest(images, failures, 3 if len(failures) <= 5 else 4)
+    chosen = hardest(images, failures, 3 if len(failures) <= 5 else 5)
     shown = [images[index] for index in chosen]
     figure, panels = picture_grid(
         f"The {images[0].split} images with the most errors",
@@ -50,7 +50,7 @@ def failure_gallery(images: list[LabelledImage], failures: Mapping[str, Failures
             axes.set_xlabel(counts, fontsize=6.5, labelpad=1.5)
     for axes, (label, each) in zip(rows[:, 0], failures.items(), strict=True):
         cut = "no detections" if each.threshold is None else f"score ≥ {each.threshold:.2g}"
-        axes.set_ylabel(f"{textwrap.fill(label, 18)}\n{cut}", fontsize=7)
+        axes.set_ylabel(f"{textwrap.fill(label, 14)}\n{cut}", fontsize=7)
     figure.legend(
         handles=[Patch(color=colour, label=text) for colour, text in _KINDS],
         title=_NOTE.format(images[0].split),
