@@ -97,6 +97,19 @@ def test_losses_and_boxes_are_those_of_mmyolo(name, stock):
     np.testing.assert_allclose(rows[:, 4], found.scores, atol=1e-3)
 
 
+@pytest.mark.parametrize("name", ["yolov8-tiny", "yolox-tiny", "yolov8-s", "yolox-s"])
+def test_images_without_animals_teach_background(name):
+    family, empty = (
+        family_of(name, size=64),
+        Sample(white_box().image, np.zeros((0, 4), np.float32)),
+    )
+    model, rng = family.build(), np.random.default_rng(0)
+    for progress in (Progress(0, 1, 10), Progress(9, 1, 10)):
+        losses = family.loss(model, [family.augment([empty], 0, progress, rng)] * 2, progress)
+        assert losses["loss_bbox"] == 0
+        assert 0 < sum(losses.values()) < math.inf
+
+
 def rates(name, epoch, steps_per_epoch=400):
     family = family_of(name)
     optimizer = family.optimizer(
