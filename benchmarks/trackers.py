@@ -1,0 +1,143 @@
+"""Time the trackers on one core: against peers, as a whole command, and at scale.
+
+Name some of `speed`, `command` and `scale` to run only those. All times are CPU times.
+"""
+
+import os
+import sys
+
+os.environ["OMP_NUM_THREADS"] = "1"
+sys.path.append(sys.path.pop(0))  # so that `import trackers` finds the peer, and not this file
+
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import scale
+from boxmot11 import SHARED, TRACKERS, Case, make_case, paper_values, run_boxmot11
+from peers import time_boxmot, time_trackers
+from tabulate import tabulate
+
+from faunabench.common.parameters import resolve
+from faunabench.data.sequences import find_sequences
+from faunabench.tracking.method import Cues
+from faunabench.tracking.methods import METHODS
+
+IDENTITY_SET = {
+    "pigs23": "pigs23/2M30S",
+    "pigs9": "pigs9/09080902",
+    "ants6": "arenas/ants6",
+    "sowbugs5": "arenas/sowbugs5",
+}
+SCENES = [(25, 20_000), (500, 1_000), (500, 10_000), (10, 100_000), (10, 1_000_000)]
+# A child's peak memory starts from its parent's, so a small process stands between.
+MEASURE = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e9)"""
+
+
+def speed(scratch: Path) -> list[dict]:
+    """Frames a second on 23 pigs. Targets: 50 times boxmot 11.0.6, 10 times the best other peer."""
+    [sequence] = find_sequences(SHARED / "data/pigs23")
+    detections = sequence.detections()
+    still = np.tile(np.eye(2, 3), (detections.n_frames, 1, 1))
+    case = make_case(sequence.truth(), detections, warps=still)
+    answers = run_boxmot11([(name, paper_values(name), case) for name in TRACKERS])
+    old = {name: seconds for name, (_, seconds) in zip(TRACKERS, answers, strict=True)}
+    table = []
+    for name, method in METHODS.items():
+        settings = resolve(name, method.parameters), paper_values(name)
+        ours = max(time_ours(name, values, case) for values in settings)
+        peers = {
+            "trackers": time_trackers(name, detections),
+            "boxmot 25": time_boxmot(name, case, "python"),
+            "its C++": time_boxmot(name, case, "cpp"),
+        }
+        best = min(filter(None, peers.values()), default=None)
+        times = {"faunabench": ours, "boxmot 11.0.6": old.get(name), **peers}
+        table.append(
+            {
+                "tracker": name,
+                **{who: taken and detections.n_frames / taken for who, taken in times.items()},
+                "x boxmot 11.0.6": old.get(name) and old[name] / ours,
+                "x best other": best and best / ours,
+            }
+        )
+    return table
+
+
+def command(scratch: Path) -> list[dict]:
+    """`faunabench track` on the identity set. Target: 10 times `trackers`' ByteTrack loop."""
+    cases = [f"{name}={SHARED}/data/{path}/gt/gt.txt" for name, path in IDENTITY_SET.items()]
+    maker = [sys.executable, SHARED / "tools/make_cases.py", scratch / "in", "1", *cases]
+    subprocess.run(maker, check=True, stdout=subprocess.DEVNULL)
+    sequences = find_sequences(scratch / "in")
+    peer = sum(time_trackers("bytetrack", sequence.detections()) for sequence in sequences)
+    table = []
+    for name in ("bytetrack", "ocsort", "botsort", "cbiou"):
+        _, *runs = (track(scratch / "in", name, scratch / "out")[0] for _ in range(4))
+        ours = statistics.median(runs)  # of those after the first, which may have to compile
+        table.append(
+            {"tracker": name, "command, s": ours, "peer's loop, s": peer, "x": peer / ours}
+        )
+    return table
+
+
+def at_scale(scratch: Path) -> list[dict]:
+    """Microseconds a box, and peak GB, on simulated scenes. Targets: level, and under 2 GB."""
+    table = []
+    for animals, n_frames in SCENES:
+        n_boxes = scale.save_scene(scratch, animals, n_frames)
+        _, peak, printed = measure(scale.__file__, scratch)
+        seconds, command_peak = track(scratch, "bytetrack", scratch / "out")
+        table.append(
+            {
+                "animals x frames": f"{animals} x {n_frames:,}",
+                **{name: 1e6 * taken / n_boxes for name, taken in json.loads(printed).items()},
+                "GB": peak,
+                "command": 1e6 * seconds / n_boxes,
+                "command, GB": command_peak,
+            }
+        )
+    return table
+
+
+def time_ours(name: str, values: dict, case: Case) -> float:
+    """The median of several runs, so not the first, which loads the compiled code."""
+    times = []
+    for _ in range(9):
+        start = time.process_time()
+        METHODS[name].run(case.detections, Cues(case.embeddings, case.warps), values)
+        times.append(time.process_time() - start)
+    return statistics.median(times)
+
+
+def track(sequences: Path, name: str, output: Path) -> tuple[float, float]:
+    return measure("-m", "faunabench", "track", sequences, "--tracker", name, "-o", output)[:2]
+
+
+def measure(*arguments: str | Path) -> tuple[float, float, str]:
+    """A new Python process's CPU seconds, peak gigabytes and output."""
+    line = [sys.executable, "-c", MEASURE, sys.executable, *arguments]
+    done = subprocess.run(line, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    *printed, usage = done.stdout.splitlines()
+    seconds, gigabytes = map(float, usage.split())
+    return seconds, gigabytes, "\n".join(printed)
+
+
+PARTS = {"speed": (speed, ",.0f"), "command": (command, ".2f"), "scale": (at_scale, ".2f")}
+
+if __name__ == "__main__":
+    if not set(sys.argv[1:]) <= set(PARTS):
+        sys.exit(__doc__)
+    for part, digits in map(PARTS.get, sys.argv[1:] or PARTS):
+        with tempfile.TemporaryDirectory() as folder:
+            rows = tabulate(part(Path(folder)), "keys", "github", floatfmt=digits, missingval="-")
+        print(f"\n{part.__doc__}\n\n{rows}", flush=True)
