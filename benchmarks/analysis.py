@@ -103,6 +103,14 @@ def speed(folder):
         yield f"{command}: 9 detectors, 250 images, 100 detections in each", seconds
 
 
+def scored_on(run, names):
+    """As if the run had been scored on these videos alone."""
+    results = TrackResults(run, names)
+    pooled = results.scores(np.ones((1, len(names))))
+    results.values = {metric: values[0] for metric, values in pooled.items()}
+    return results
+
+
 def calibration():
     """Samples from a large population, for two methods that are equally good by construction."""
     uncertainty.RESAMPLES = uncertainty.FEWEST_SWAPS = 300  # enough for a level of 5%
@@ -126,7 +134,7 @@ def calibration():
                 list(truths),
                 count,
                 runs[0]["combined"]["HOTA"],
-                lambda names: [TrackResults(run, names) for run in runs],
+                lambda names: [scored_on(run, names) for run in runs],
             ),
         )
 

@@ -31,7 +31,7 @@ class TrackResults:
     """Pools as TrackEval's `combine_sequences` does."""
 
     def __init__(self, scores: Mapping[str, Any], names: list[str]) -> None:
-        """`scores` is what `score_sequences` returned."""
+        """`scores` is what `score_sequences` returned; `names` orders all of its sequences."""
         rows = [scores["sequences"][name] | scores["counts"]["sequences"][name] for name in names]
         counts = {field: np.array([row[field] for row in rows], float) for field in rows[0]}
         counts["association"] = counts["AssA"] * counts["HOTA_TP"]
