@@ -26,18 +26,19 @@ _hungarian = HungarianAssigner(
 
 
 class Term(NamedTuple):
-    """One image's loss, yet to be divided by the mean of `count` over the whole batch."""
+    """One image's loss, yet to be divided by the mean of `divisor` over the whole batch."""
 
     total: Tensor
-    count: float = 1.0
+    divisor: float = 1.0
 
 
 def average(images: Sequence[dict[str, Term]]) -> dict[str, Tensor]:
     """This rank's losses. Their mean over ranks is the same however the batch is shared out."""
     names = list(images[0])
     totals = torch.stack([torch.stack([image[name].total for name in names]) for image in images])
-    counts = totals.new_tensor([[image[name].count for name in names] for image in images])
-    return dict(zip(names, totals.mean(0) / reduce_mean(counts.mean(0)).clamp(min=1), strict=True))
+    divisors = totals.new_tensor([[image[name].divisor for name in names] for image in images])
+    losses = totals.mean(0) / reduce_mean(divisors.mean(0)).clamp(min=1)
+    return dict(zip(names, losses, strict=True))
 
 
 class Truth:
