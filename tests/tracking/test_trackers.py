@@ -345,3 +345,19 @@ def test_the_manual_lists_every_parameter_with_its_default(name):
             assert f"`{key}`" in manual
         else:
             assert f"| `{key}` | {str(parameter.default).lower()} |" in section
+
+
+@pytest.mark.parametrize("name", ["cbiou", "botsort"])
+@pytest.mark.parametrize(
+    ("weight", "other"),
+    [("score_weight", {"score": 0.72}), ("bottom_weight", {"height": 102})],
+)
+def test_continuity_decides_when_two_animals_pass(name, weight, other):
+    """They swap places 4 pixels apart, so overlap alone prefers that each stayed."""
+    scene = [[Seen(0), Seen(4, **other)]] * 3 + [[Seen(4), Seen(0, **other)]]
+
+    def first_animal_ends_at(**changes):
+        tracks = track(name, scene, **changes)
+        return tracks.xywh[tracks.ids == tracks.ids[0]][-1, 0]
+
+    assert first_animal_ends_at() < 0.5 < first_animal_ends_at(**{weight: 20})

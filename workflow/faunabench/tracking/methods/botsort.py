@@ -3,6 +3,7 @@
 from faunabench.common.compiled import kernel
 from faunabench.common.parameters import Parameter
 from faunabench.tracking.core import features, kalman, lifecycle
+from faunabench.tracking.core.continuity import continuity
 from faunabench.tracking.core.frames import above, add_track, begin_frame
 from faunabench.tracking.core.kalman import XYWH
 from faunabench.tracking.core.matching import is_free, match
@@ -10,6 +11,7 @@ from faunabench.tracking.core.neighbours import EVERYWHERE, find_pairs
 from faunabench.tracking.core.records import ACTIVE, NONE, TENTATIVE, Output, Record, Store, Video
 from faunabench.tracking.method import Values, Wants
 from faunabench.tracking.methods.declare import (
+    CONTINUITY,
     DROP_REVIVED,
     WRITE_DETECTIONS,
     camera,
@@ -31,6 +33,7 @@ PARAMETERS = {
     "proximity_thresh": share(0.5, "appearance counts up to this 1 - IoU", (0.25, 0.95)),
     "appearance_thresh": share(0.25, "appearance counts up to this cost", (0.05, 0.8)),
     "write_detections": WRITE_DETECTIONS,
+    **CONTINUITY,
     **camera("sof"),
     "drop_revived": DROP_REVIVED,
 }
@@ -76,7 +79,7 @@ def botsort(video: Video, store: Store, output: Output, settings: Record) -> Non
                         cosine = features.likeness(store.features, track, embeddings, detection)
                         if (1 - cosine) / 2 <= settings.appearance_thresh:
                             cost = min(cost, (1 - cosine) / 2)
-                    pair.gain = limit - cost
+                    pair.gain = (limit - cost) * continuity(track, detection, settings)
             match(store, pairs, 0.0)
             if not tentative:
                 lifecycle.match_low_scores(store, pairs, high)
@@ -87,6 +90,7 @@ def botsort(video: Video, store: Store, output: Output, settings: Record) -> Non
                 continue
             detection = detections[track.detection]
             kalman.correct(track, detection.box, XYWH, 0.0)
+            track.score = detection.score
             lifecycle.mark_found(track, frame, settings.drop_revived)
             if with_reid and detection.score > high:
                 features.blend(store.features, track, embeddings, detection, 0.9)

@@ -5,13 +5,14 @@ There is no filter and no appearance. A track moves on by its recent mean displa
 
 from faunabench.common.compiled import kernel
 from faunabench.common.parameters import Parameter
+from faunabench.tracking.core.continuity import continuity
 from faunabench.tracking.core.frames import above, add_track, begin_frame, write
 from faunabench.tracking.core.geometry import centred, iou, place_centred
 from faunabench.tracking.core.history import recall, remember
 from faunabench.tracking.core.matching import is_free, match
 from faunabench.tracking.core.neighbours import find_pairs
 from faunabench.tracking.core.records import ACTIVE, DELETED, NONE, Output, Record, Store, Video
-from faunabench.tracking.methods.declare import declare, lost_frames, share
+from faunabench.tracking.methods.declare import CONTINUITY, declare, lost_frames, share
 
 PARAMETERS = {
     "small_buffer": Parameter(
@@ -26,6 +27,7 @@ PARAMETERS = {
     "max_age": lost_frames(30),
     "det_thresh": share(0.6, "a detection that scores no more is ignored", (0.1, 0.9)),
     "new_track_thresh": share(0.7, "least score that starts a track", (0.1, 0.95)),
+    **CONTINUITY,
 }
 
 
@@ -50,6 +52,7 @@ def cbiou(video: Video, store: Store, output: Output, settings: Record) -> None:
                 track, detection = tracks[pair.track], detections[pair.detection]
                 if is_free(track, detection):
                     pair.gain = iou(track.box, detection.box, buffer) - settings.min_biou
+                    pair.gain *= continuity(track, detection, settings)
             match(store, pairs, 0.0)
 
         for index in range(len(detections)):
@@ -58,7 +61,7 @@ def cbiou(video: Video, store: Store, output: Output, settings: Record) -> None:
                 add_track(store, index, frame, ACTIVE)
         for track in store.tracks[: store.counts[0].tracks]:
             if track.detection != NONE:
-                track.seen = frame
+                track.seen, track.score = frame, detections[track.detection].score
                 remember(store.history, track, detections[track.detection].box, frame)
                 write(store, output, frame, track, detections[track.detection].box)
             elif frame - track.seen > settings.max_age:

@@ -52,6 +52,13 @@ def wanted_motion(values: Values, mask_above: float) -> Motion | None:
 
 WRITE_DETECTIONS = switch(False, "write the detection's box, not the filter's")
 DROP_REVIVED = fault("a track found again on its last chance is deleted at its next miss")
+# For core.continuity. At 0, a tracker is the published one.
+CONTINUITY = {
+    f"{name}_weight": Parameter(
+        0.0, f"prefer a match whose {what} stays", (0, 100), search=(0.0, 4.0)
+    )
+    for name, what in (("top", "upper edge"), ("bottom", "lower edge"), ("score", "score"))
+}
 # The original ByteTrack, BoT-SORT and OC-SORT scripts filter their output so, for pedestrians.
 OUTPUT_FILTER = {
     "max_aspect": Parameter(0.0, "if not 0, write no box of greater width / height", (0, np.inf)),
