@@ -172,7 +172,7 @@ def _validate(
     for image in images:
         if PART in image.traits:
             parts.setdefault(f"_{image.traits[PART]}", []).append(image)
-    row = {}
+    row: dict[str, float] = {}
     for suffix, part in parts.items():
         scores = average_precision(part, found)
         row |= {name + suffix: float(scores[name]) for name in ("AP", "AP50")}

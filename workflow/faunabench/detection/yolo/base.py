@@ -15,6 +15,7 @@ from faunabench.detection import openmmlab
 from faunabench.detection.family import Family, Progress, Resized, Sample
 from faunabench.detection.training.muon import Muon
 from faunabench.detection.yolo import crops
+from faunabench.detection.yolo.fusion import fuse
 
 STRIDE = 32
 MAX_CANDIDATES = 30_000  # boxes that enter NMS
@@ -136,9 +137,7 @@ class YOLO(Family):
         return Resized(image, (shape[1] / width, shape[0] / height), (left, top))
 
     def for_inference(self, model: Any) -> nn.Module:
-        from mmcv.cnn import fuse_conv_bn
-
-        return fuse_conv_bn(model).to(memory_format=torch.channels_last)
+        return fuse(model)
 
     def predict(self, model: Any, images: Tensor, min_score: float) -> list[Tensor]:
         head = model.bbox_head
