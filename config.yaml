@@ -39,6 +39,11 @@ studies:
     trackers: [bytetrack, strongsort, ocsort, deepocsort, imprassoc, botsort]
     track_with: [codino]
     presets: [pigbench, pigbench-corrected] # with and without boxmot 11.0.6's faults
+    parameters: # boxmot 11.0.6 has none of these, so tuning must leave them alone
+      bytetrack: &filtered {write_detections: false}
+      strongsort: *filtered
+      imprassoc: *filtered
+      botsort: {write_detections: false, top_weight: 0, bottom_weight: 0, score_weight: 0}
     embedder: osnet_x1_0_msmt17
     overfit: [botsort]
     oracle: true

@@ -6,11 +6,11 @@ import pytest
 from miniature import serve_miniature
 
 TINY = ["yolov8-tiny", "yolox-tiny"]
-BRIEFLY = {"size": 96, "epochs": 2}
+BRIEFLY = {"size": 96, "epochs": 1, "batch": 16}
 MINIATURE = {
     "device": "cpu",
     "detectors": TINY,
-    "parameters": dict.fromkeys(TINY, BRIEFLY),
+    "parameters": {TINY[0]: {"size": 192, "epochs": 6}, TINY[1]: BRIEFLY},
     "timing": {"images": 2, "passes": 1},
     "trackers": ["bytetrack", "botsort"],
     "track_with": TINY[:1],
@@ -18,6 +18,7 @@ MINIATURE = {
     "unseen": {"track_with": TINY[:1]},
     "trials": 3,
 }
+LOCALLY = ("--cores", "2", "--max-threads", "1")  # these jobs mostly import, on one core
 FIGURES = {1: 2, 2: 2, 3: 1, 4: 1, 8: 1, 10: 1}  # pictures in each
 
 
@@ -41,14 +42,14 @@ def test_plan_prints_jobs_hours_and_disk(copy, cli, monkeypatch):
 
 @pytest.mark.long
 def test_the_miniature_yields_every_table_and_figure(copy, tmp_path):
-    budget = {"detector": TINY[0], "parameters": {"size": 64, "epochs": 1}, "runs": 1}
+    budget = {"detector": TINY[0], "parameters": BRIEFLY, "runs": 1}
     budget |= {"random": [4], "challenging": [4], "pool_size": 10, "folds": 2}
     study = MINIATURE | {"image_budget": budget}
     with serve_miniature(tmp_path / "host") as server:
         server.faults["PigDetect.zip"] = [503, "cut"]
         copy.override(downloads={"catalogue": str(server.catalogue)}, studies={"pigbench": study})
-        copy.snakemake("pigbench", "--cores", "2")
-    assert "Nothing to be done" in copy.snakemake("pigbench", "--cores", "2")
+        copy.snakemake("pigbench", *LOCALLY)
+    assert "Nothing to be done" in copy.snakemake("pigbench", *LOCALLY)
 
     copy.results = copy.folder / "results/pigbench"
     page = (copy.results / "report.html").read_text()
@@ -75,12 +76,12 @@ def test_the_miniature_yields_every_table_and_figure(copy, tmp_path):
 
     # The quick study takes weights as published, and the data that is there already.
     weights = {TINY[0]: copy.results / f"models/{TINY[0]}/best.pth"}
-    quick = MINIATURE | {"detectors": TINY[:1], "parameters": {TINY[0]: {"size": 96}}}
+    quick = MINIATURE | {"detectors": TINY[:1], "parameters": {TINY[0]: {"size": 192}}}
     quick |= {"trackers": ["bytetrack"], "presets": ["pigbench"], "overfit": [], "oracle": False}
     with serve_miniature(tmp_path / "second", weights=weights) as server:
         downloads = {"catalogue": str(server.catalogue)}
         copy.override(downloads=downloads, studies={"pigbench_quick": quick})
-        copy.snakemake("pigbench_quick", "--cores", "2")
+        copy.snakemake("pigbench_quick", *LOCALLY)
     trained = copy.table("detectors")[0]
     copy.results = copy.folder / "results/pigbench_quick"
     assert copy.table("detectors")[0]["AP"] == trained["AP"]

@@ -23,7 +23,7 @@ TABLES = {
     "image_sources": (["source"], "The labelled images, by source."),
     "video_splits": (["split"], "The labelled videos, by split."),
     "videos": (["sequence"], "Each labelled video."),
-    "training": (["detector"], "How each detector was trained, and for how long."),
+    "training": (["detector"], "How each detector was trained. Rates are at the epochs' ends."),
     "detectors": (["detector"], f"Detectors: COCO average precision in percent. {_INTERVALS}"),
     "detector_pairs": (["better", "worse"], f"Paired tests of AP. {_PAIRS}"),
     "detector_groups": (["detector", "trait", "group"], "Detectors by time of day and by pen."),

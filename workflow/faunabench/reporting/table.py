@@ -14,10 +14,11 @@ TRACKING_SCORES = ["HOTA", "DetA", "AssA", "MOTA", "IDF1", "IDSW"]
 _COMPANIONS = ("_low", "_high", "_published", "_difference")
 _KINDS = ("ours", "95% interval", "published", "difference")
 _LOWER_IS_BETTER = {"IDSW", "ms_per_image"}
+_P_VALUES = ("p", "p_holm")
 _FORMATS = {
     **dict.fromkeys([*DETECTION_SCORES, *TRACKING_SCORES[:-1], "difference"], ".1f"),
     **dict.fromkeys(["minutes", "hours"], ".2f"),
-    **dict.fromkeys(["p", "p_holm"], ".3f"),
+    **dict.fromkeys(_P_VALUES, ".3f"),
     **dict.fromkeys(["highest_lr", "lowest_lr"], ".2e"),
 }
 
@@ -103,7 +104,7 @@ class Table:
         values = pd.Series(self.frame.filter([name, f"{name}_published"]).stack().dropna().tolist())
         if values.dtype.kind not in "if":
             return None
-        return _FORMATS.get(name, ".0f" if (values % 1 == 0).all() else ".1f")
+        return _FORMATS.get(name, ".0f" if (values % 1 == 0).all() and name[:2] != "AP" else ".1f")
 
     def _ranks(self) -> dict[tuple[Any, str], int]:
         """Among the values as printed. A row that was tuned on its own test does not compete."""
@@ -130,7 +131,11 @@ def _texts(row: pd.Series, name: str, style: str | None) -> dict[str, str]:
         value = row.get(name + suffix)
         if value is None or pd.isna(value):
             return ""
-        return str(value) if style is None else format(value, f"{sign}z{style}")
+        if style is None:
+            return str(value)
+        if name in _P_VALUES and value < 0.001:
+            return "<0.001"
+        return format(value, f"{sign if value else ''}z{style}")
 
     interval = f"{text('_low')} to {text('_high')}" if text("_low") else ""
     texts = text(""), interval, text("_published"), text("_difference", "+")

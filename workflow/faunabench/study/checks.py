@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from faunabench.common.errors import InputError, unknown
-from faunabench.detection.catalog import check_geometry, declaration
+from faunabench.detection.catalog import DETECTORS, check_geometry, declaration
 from faunabench.reporting.outline import DEFAULT_PRESET, ORACLE
 from faunabench.study.config import ConfigError, at
 from faunabench.study.data import OwnData
 from faunabench.study.plan import Study
 from faunabench.study.settings import StudySettings
-from faunabench.tracking.catalog import find_tracker
+from faunabench.tracking.catalog import find_tracker, tracker_names
 from faunabench.tracking.settings import choose_settings
 
 
@@ -73,9 +73,9 @@ def _check_parts(settings: StudySettings) -> None:
 
 
 def _check_names(settings: StudySettings) -> None:
-    """Each key that picks among the study's methods names one of them."""
+    """Parameters may outlive their method, as when another file lists fewer trackers."""
     picks = [
-        (["parameters"], settings.parameters, settings.detectors + settings.trackers),
+        (["parameters"], settings.parameters, [*DETECTORS, *tracker_names()]),
         (["track_with"], settings.track_with, settings.detectors),
         (["unseen", "track_with"], settings.unseen.get("track_with", []), settings.detectors),
         (["overfit"], settings.overfit, settings.trackers),
@@ -83,7 +83,7 @@ def _check_names(settings: StudySettings) -> None:
     for keys, names, known in picks:
         for name in names:
             if name not in known:
-                cause = unknown("method of this study", name, known)
+                cause = unknown("method", name, known)
                 raise ConfigError(["studies", settings.name, *keys], cause)
 
 
