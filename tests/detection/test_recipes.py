@@ -93,7 +93,9 @@ def test_losses_and_boxes_are_those_of_mmyolo(name, stock):
     found = found[0].pred_instances
     rows = Detector(family, ours, half=False).predict(image[None], 1e-4)[0]
     assert len(rows) > 10
-    np.testing.assert_allclose(rows[:, :4].clip(0, 96), found.bboxes.clamp(0, 96), atol=0.01)
+    # Boxes of nearly equal score may come in either order.
+    apart = abs(rows[:, None, :4].clip(0, 96) - found.bboxes.clamp(0, 96).numpy()).max(axis=2)
+    assert apart.min(axis=0).max() < 0.01 and apart.min(axis=1).max() < 0.01
     np.testing.assert_allclose(rows[:, 4], found.scores, atol=1e-3)
 
 

@@ -357,7 +357,8 @@ def test_continuity_decides_when_two_animals_pass(name, weight, other):
     scene = [[Seen(0), Seen(4, **other)]] * 3 + [[Seen(4), Seen(0, **other)]]
 
     def first_animal_ends_at(**changes):
-        tracks = track(name, scene, **changes)
+        unfiltered = {"write_detections": True} if name == "botsort" else {}
+        tracks = track(name, scene, **changes, **unfiltered)
         return tracks.xywh[tracks.ids == tracks.ids[0]][-1, 0]
 
-    assert first_animal_ends_at() < 0.5 < first_animal_ends_at(**{weight: 20})
+    assert (first_animal_ends_at(), first_animal_ends_at(**{weight: 20})) == (0, 4)

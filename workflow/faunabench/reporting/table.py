@@ -113,7 +113,7 @@ class Table:
             return {}
         frame = frame[~frame[self.keys[0]].str.endswith("(overfit)")]
         groups = frame["detections"] if "detections" in frame else pd.Series(0, frame.index)
-        ranks = {}
+        ranks: dict[tuple[Any, str], int] = {}
         for name in {*DETECTION_SCORES, *TRACKING_SCORES, *_LOWER_IS_BETTER} & set(frame):
             for _, values in frame[name].dropna().astype(float).round(1).groupby(groups):
                 places = values.rank(method="dense", ascending=name in _LOWER_IS_BETTER)
