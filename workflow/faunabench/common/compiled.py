@@ -79,6 +79,12 @@ def part(function: Function) -> Function:
     return function
 
 
+def inlined_part(function: Function) -> Function:
+    """A small, hot part: it is compiled into its callers, and its arithmetic may be reordered."""
+    _unregistered.append((function, {"forceinline": True, "fastmath": {"reassoc", "contract"}}))
+    return function
+
+
 def vectorised_part(function: Function) -> Function:
     """A part whose sums may be reordered, so that they run on vector units."""
     _unregistered.append((function, {"fastmath": {"reassoc", "contract"}}))

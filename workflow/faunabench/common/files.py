@@ -1,5 +1,6 @@
 """Reading users' text files, and writing outputs whole or not at all."""
 
+import csv
 import json
 import tempfile
 from collections.abc import Iterator
@@ -17,6 +18,21 @@ def read_text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from None
+
+
+def read_rows(path: Path, column: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each line's number and filled cells, of a spreadsheet's CSV file that has this column."""
+    lines = read_text(path).splitlines()
+    for start, line in enumerate(lines):
+        delimiter = max(",;\t", key=line.count)
+        header = [cell.strip(' "').lower() for cell in line.split(delimiter)]
+        if column in header:
+            rows = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
+            for number, cells in enumerate(rows, start + 2):
+                pairs = zip(header, map(str.strip, cells), strict=False)
+                yield number, {key: cell for key, cell in pairs if cell}
+            return
+    raise InputError(f"{path}: has no column headed '{column}'")
 
 
 def read_json(path: Path) -> Any:

@@ -1,6 +1,5 @@
 """Dividing images and sequences into train, val and test, one whole video at a time."""
 
-import csv
 import hashlib
 import logging
 import re
@@ -9,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from faunabench.common.errors import InputError, unknown
-from faunabench.common.files import read_text
+from faunabench.common.files import read_rows
 from faunabench.data.images import LabelledImage, natural_order
 from faunabench.data.sequences import Sequence, find_sequences
 
@@ -34,19 +33,8 @@ def read_metadata(folder: Path) -> dict[str, dict[str, str]]:
     path = folder / "metadata.csv"
     if not path.is_file():
         return {}
-    lines = read_text(path).splitlines()
-    for start, line in enumerate(lines):
-        delimiter = max(",;\t", key=line.count)
-        header = [cell.strip(' "').lower() for cell in line.split(delimiter)]
-        if "name" in header:
-            rows = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
-            break
-    else:
-        raise InputError(f"{path}: has no column headed 'name'")
-
     metadata: dict[str, dict[str, str]] = {}
-    for number, cells in enumerate(rows, start + 2):
-        row = {key: cell.strip() for key, cell in zip(header, cells, strict=False) if cell.strip()}
+    for number, row in read_rows(path, "name"):
         if "split" in row:
             if row["split"].lower() not in _SPELLINGS:
                 raise InputError(f"{path}, line {number}: {unknown('split', row['split'], SPLITS)}")

@@ -1,6 +1,6 @@
 """How a tracker is declared. Importing a declaration loads neither numba nor torch."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,17 +8,30 @@ import numpy as np
 
 from faunabench.common.parameters import Parameter
 from faunabench.data.boxes import Boxes
+from faunabench.tracking.review import Answer
 
 Values = Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Cues:
-    """What a video's pixels say. A cue that is not at hand is None."""
+    """What is known of a video, beside its boxes. A cue that is not at hand is None."""
 
     embeddings: np.ndarray | None = None  # (n_boxes, d) float32: a raw row per detection
     warps: np.ndarray | None = None  # (n_frames, 2, 3): from the previous frame to this one
     size: tuple[int, int] | None = None  # the frames' width and height
+    animals: int | None = None  # how many there are, if none enters or leaves
+    answers: Sequence[Answer] = ()  # a person's corrections
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ReviewedTracks(Boxes):
+    """Tracks, with what a person should check. Both lists hold a `review.JOIN` in each row."""
+
+    joins: np.ndarray
+    doubts: np.ndarray
+    warnings: Sequence[str] = ()
+    appearance_weight: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,7 @@ class Wants:
 
     appearance: bool = False
     requires_appearance: bool = False
+    embedder: str | None = None  # if it prefers one to the default
     motion: Motion | None = None  # never required: without it, the camera is taken to be still
 
 
@@ -49,3 +63,4 @@ class Method:
     presets: dict[str, dict[str, Any]] = field(default_factory=dict)
     wants: Callable[[Values], Wants] = lambda values: Wants()
     appearance_parameters: tuple[str, ...] = ()  # those that do nothing without embeddings
+    offline: bool = False  # it takes the number of animals and corrections

@@ -4,6 +4,8 @@ from faunabench.tracking.method import Motion
 
 EMBEDDINGS = "embeddings"
 DEFAULT_EMBEDDER = "resnet18.a1_in1k"
+PATCHES = "patches"  # as an embedder: the pixels themselves, turned to the body's axis
+OWN = "own"  # as an embedder: a model of patches, learned from each video
 BOXMOT = "boxmot-"  # marks the installed boxmot's own estimators
 BOXMOT_ESTIMATORS = ("sof", "ecc", "orb", "sift")
 MOTIONS = {

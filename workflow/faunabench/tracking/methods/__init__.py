@@ -6,11 +6,12 @@ from faunabench.tracking.methods import (
     cbiou,
     deepocsort,
     imprassoc,
+    longterm,
     ocsort,
     strongsort,
 )
 
 METHODS = {
     module.METHOD.name: module.METHOD
-    for module in (bytetrack, ocsort, deepocsort, strongsort, botsort, imprassoc, cbiou)
+    for module in (bytetrack, ocsort, deepocsort, strongsort, botsort, imprassoc, cbiou, longterm)
 }

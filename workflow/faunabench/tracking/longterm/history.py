@@ -1,0 +1,81 @@
+"""What a track's past says at each of its boxes. Read backwards, its future does the same."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from faunabench.common.compiled import compiled, inlined_part
+from faunabench.tracking.longterm.scene import COORDINATES, NONE, SCORE, Links, Scene
+
+FORWARD, BACKWARD = 0, 1
+MEMORIES = (0.45, 0.85, 0.97)  # how much of each moving average is left after a frame
+HISTORY = np.dtype(
+    [
+        ("lead", np.float32, (COORDINATES, len(MEMORIES))),  # of the box over each average
+        ("unrest", np.float32, COORDINATES),  # recent change in a frame, in body sizes
+        ("pace", np.float32),  # the same for the centre, over longer
+        ("age", np.int32),  # boxes since the track's start or its last jump
+    ]
+)
+
+
+class Habits(NamedTuple):
+    """What is usual in the whole video, for a track that has no past."""
+
+    unrest: np.ndarray
+    sprint: float  # a fast step, in body sizes
+
+
+def learn_habits(scene: Scene, links: Links) -> Habits:
+    """`links` join neighbouring frames only."""
+    spots = scene.spots
+    rows = np.flatnonzero(links.after >= 0)
+    rows = rows[:: len(rows) // 20_000 + 1]
+    first, second = spots[rows], spots[links.after[rows]]
+    change = abs(second["point"] - first["point"])
+    change[:, 1:] /= first["size"][:, None]
+    change = np.vstack([change, np.full(COORDINATES, 0.1)])
+    typical = np.minimum(change, np.quantile(change, 0.95, axis=0)).mean(axis=0)
+    return Habits(np.float32(typical + 0.002), float(np.quantile(change[:, 1:].max(axis=1), 0.98)))
+
+
+@inlined_part
+def advance(
+    spots: np.ndarray, history: np.ndarray, habits: Habits, previous: int, row: int
+) -> None:
+    """Fill in `history[row]`, given the row before it in its track, or NONE."""
+    now, spot = history[row], spots[row]
+    if previous != NONE:
+        past, last = history[previous], spots[previous]
+        gap = abs(spot.frame - last.frame)
+        step = math.sqrt((spot.x - last.x) ** 2 + (spot.y - last.y) ** 2) / last.size
+        if step < 0.5 + 2.5 * habits.sprint * gap:
+            for k in range(len(MEMORIES)):  # a gap counts as crossed at an even pace
+                left = MEMORIES[k] if gap == 1 else MEMORIES[k] ** gap
+                share = MEMORIES[k] * (1 - left) / ((1 - MEMORIES[k]) * gap)
+                for c in range(COORDINATES):
+                    change = spot.point[c] - last.point[c]
+                    now.lead[c, k] = left * past.lead[c, k] + share * change
+            youth, span = 1 / (past.age + 1.5), math.sqrt(gap)
+            for c in range(COORDINATES):
+                change = abs(spot.point[c] - last.point[c]) / (1.0 if c == SCORE else last.size)
+                now.unrest[c] = past.unrest[c] + max(0.35, youth) * (change / span - past.unrest[c])
+            now.pace = past.pace + max(0.08, youth) * (step / span - past.pace)
+            now.age = past.age + 1
+            return
+    for c in range(COORDINATES):
+        now.unrest[c] = habits.unrest[c]
+        for k in range(len(MEMORIES)):
+            now.lead[c, k] = 0
+    now.pace, now.age = habits.unrest[-1], 0
+
+
+@compiled
+def recall(scene: Scene, links: Links, habits: Habits, histories: np.ndarray) -> None:
+    """Fill the (2, rows) `histories` for both directions."""
+    n = len(scene.spots)
+    for row in range(n):
+        advance(scene.spots, histories[FORWARD], habits, max(links.before[row], NONE), row)
+    for row in range(n - 1, -1, -1):
+        advance(scene.spots, histories[BACKWARD], habits, max(links.after[row], NONE), row)

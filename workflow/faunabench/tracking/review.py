@@ -1,0 +1,73 @@
+"""What a tracker asks a person to check, and the answers: joins/, doubts/ and corrections."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from faunabench.common.errors import InputError
+from faunabench.common.files import read_rows, write_text
+
+_ENDS = [f"{end}_{part}" for end in ("from", "to") for part in ("frame", "x", "y")]
+JOIN = np.dtype(
+    [("frame", int), ("animal", int), ("rival", int), ("confidence", float)]
+    + [(name, int if name.endswith("frame") else float) for name in _ENDS]
+)
+_ROW = "%d,%d,%d,%.6f,%d,%.0f,%.0f,%d,%.0f,%.0f"
+_VERDICTS = dict.fromkeys(("yes", "y", "true", "1"), True)
+_VERDICTS |= dict.fromkeys(("no", "n", "false", "0"), False)
+
+
+class Sighting(NamedTuple):
+    frame: int
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Whether two sightings are of the same animal."""
+
+    sightings: tuple[Sighting, Sighting]
+    same: bool
+    source: str  # the file and the line
+
+
+def read_answers(path: Path) -> list[Answer]:
+    """The rows of a doubts file in which `same` has been filled in."""
+    answers = []
+    for number, row in read_rows(path, "same"):
+        if "same" not in row:
+            continue
+        source = f"{path}, line {number}"
+        if row["same"].lower() not in _VERDICTS:
+            raise InputError(f"{source}: same must be yes or no, not '{row['same']}'")
+        try:
+            numbers = [float(row[name]) for name in _ENDS]
+            first, second = (Sighting(round(f), x, y) for f, x, y in (numbers[:3], numbers[3:]))
+            if not math.isfinite(sum(numbers)):
+                raise ValueError
+        except (KeyError, ValueError, OverflowError):
+            raise InputError(f"{source}: needs a number under each of {', '.join(_ENDS)}") from None
+        answers.append(Answer((first, second), _VERDICTS[row["same"].lower()], source))
+    return answers
+
+
+def write_joins(path: Path, joins: np.ndarray) -> None:
+    _write(path, "", [_ROW % join for join in joins.tolist()])
+
+
+def write_doubts(path: Path, doubts: np.ndarray, answers: Sequence[Answer]) -> None:
+    """The answers come last, so that the file can serve as the next round's corrections."""
+    lines = [_ROW % doubt + "," for doubt in doubts.tolist()]
+    for answer in answers:
+        ends = ",".join(f"{value:.10g}" for each in answer.sightings for value in each)
+        lines.append(f",,,,{ends},{'yes' if answer.same else 'no'}")
+    _write(path, ",same", lines)
+
+
+def _write(path: Path, more_columns: str, lines: list[str]) -> None:
+    write_text(path, "\n".join([",".join(JOIN.names or ()) + more_columns, *lines, ""]))
