@@ -12,7 +12,7 @@ studies:
   #   images: data/images # train and score detectors on these
   #   detectors: [yolov8-s]
   #   sequences: data/videos # track and score these
-  #   trackers: [bytetrack, botsort, cbiou]
+  #   trackers: [bytetrack, botsort, longterm]
   #   oracle: true # also track the true boxes
   #   tune: true # search each tracker's parameters, and score on other sequences
   #   device: cuda # only cuda asks Slurm for GPUs
@@ -20,7 +20,7 @@ studies:
   demo:
     simulate: {videos: 6, frames: 200, animals: 8}
     detectors: [yolov8-tiny]
-    trackers: [bytetrack, ocsort, cbiou, "boxmot:bytetrack"]
+    trackers: [bytetrack, ocsort, longterm, "boxmot:bytetrack"]
     parameters:
       yolov8-tiny: {epochs: 5}
     oracle: true
@@ -66,3 +66,19 @@ studies:
       challenging: [100, 200, 300, 400]
       pool_size: 448 # 196 can be named; a detector's errors rank the rest
       # challenging_list: challenging.txt # one name a line, if you have it
+
+  # WaspMOT's protocol. Its videos are unreleased, so without `sequences` an arena is simulated.
+  waspmot:
+    paper: waspmot
+    # sequences: data/WaspMOT
+    simulate: {scene: arena, videos: 10, frames: 12000, animals: 21}
+    arena_cm: [3.5, 2]
+    oracle: true
+    trackers: [bytetrack, botsort, cbiou, ocsort, mcbyte, longterm]
+    presets: [waspmot]
+    embedder: own # BoT-SORT's appearance model is learned from these wasps
+    animals: truth # longterm is told how many there are
+    stitch: true
+    events: true
+    pedestrian_filter: false
+    device: cuda

@@ -3,6 +3,8 @@ rule simulate:
         directory(STUDY + "/simulated"),
     log:
         STUDY + "/logs/simulate.log",
+    resources:
+        runtime=growing(240),
     params:
         **job_params(jobs.data.simulate),
     shell:

@@ -60,3 +60,15 @@ rule fetch_embedder:
         **job_params(jobs.tracking.embedder),
     shell:
         faunabench("embedder {params.arguments:q} --output={output:q}")
+
+
+rule fetch_segmenter:
+    output:
+        directory(STUDY + "/segmenter"),
+    log:
+        STUDY + "/logs/fetch_segmenter.log",
+    localrule: True
+    params:
+        **job_params(jobs.tracking.segmenter),
+    shell:
+        faunabench("segmenter {params.arguments:q} --output={output:q}")

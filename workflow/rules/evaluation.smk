@@ -54,6 +54,22 @@ rule compare_trackers:
         faunabench("compare {params.arguments:q} --output={output:q}")
 
 
+rule events:
+    input:
+        job_inputs(jobs.analysis.events),
+    output:
+        directory(STUDY + "/events"),
+    log:
+        STUDY + "/logs/events.log",
+    resources:
+        runtime=growing(60),
+        mem_mb=growing(8000),
+    params:
+        **job_params(jobs.analysis.events),
+    shell:
+        faunabench("events {params.arguments:q} --output={output:q}")
+
+
 rule picture_failures:
     input:
         job_inputs(jobs.analysis.picture_failures),

@@ -2,9 +2,9 @@ rule embed:
     input:
         job_inputs(jobs.tracking.embed),
     output:
-        directory(STUDY + "/embeddings/{source}"),
+        directory(STUDY + "/{kind,embeddings}/{source}"),
     log:
-        STUDY + "/logs/embed/{source}.log",
+        STUDY + "/logs/embed/{kind}/{source}.log",
     threads: 4
     resources:
         **on_device(),
@@ -14,6 +14,15 @@ rule embed:
         **job_params(jobs.tracking.embed),
     shell:
         faunabench("embed {params.arguments:q} --output={output:q}")
+
+
+use rule embed as cut_patches with:
+    output:
+        directory(STUDY + "/{kind,patches}/{source}"),
+    threads: 2
+    resources:
+        slurm_partition=site("slurm_partition"),
+        gres=None,
 
 
 rule motion:
@@ -73,6 +82,35 @@ rule track:
         **job_params(jobs.tracking.track),
     shell:
         faunabench("track {params.arguments:q} --output={output:q}")
+
+
+use rule track as track_with_masks with:
+    wildcard_constraints:
+        method="mcbyte[^/]*",
+    threads: 4
+    resources:
+        **on_device(),
+        runtime=growing(1440),
+        mem_mb=growing(16000),
+
+
+rule stitch:
+    input:
+        job_inputs(jobs.tracking.stitch),
+    output:
+        directory(STUDY + "/tracks/{source}/{method}"),
+    log:
+        STUDY + "/logs/stitch/{source}/{method}.log",
+    wildcard_constraints:
+        method=r"[^/]+\+stitched",
+    localrule: True
+    params:
+        **job_params(jobs.tracking.stitch),
+    shell:
+        faunabench("stitch {params.arguments:q} --output={output:q}")
+
+
+ruleorder: stitch > track_with_masks > track
 
 
 ARRAY_STUDIES = [

@@ -29,7 +29,7 @@ $defs:
     type: object
     additionalProperties: false
     properties:
-      paper: {enum: [pigbench]}
+      paper: {enum: [pigbench, waspmot]}
       seed: {type: integer, minimum: 0, maximum: 2147483647}
       device: {enum: [cpu, cuda]}
       parameters: {type: object, additionalProperties: {$ref: "#/$defs/values"}}
@@ -79,12 +79,23 @@ $defs:
           videos: {$ref: "#/$defs/count"}
           frames: {$ref: "#/$defs/count"}
           animals: {$ref: "#/$defs/count"}
+          scene: {enum: [pen, arena]}
+          truth_only: {type: boolean}
+          width: {type: integer, minimum: 320, maximum: 7680}
+          jumps: {$ref: "#/$defs/count"}
+          marks: {$ref: "#/$defs/count"}
       score: {enum: [train, val, test]}
       trackers: {$ref: "#/$defs/names"}
       track_with: {$ref: "#/$defs/names"}
       presets: {$ref: "#/$defs/names", minItems: 1}
       embedder: {type: string}
       oracle: {type: boolean}
+      animals: {anyOf: [{type: integer, minimum: 0}, {const: truth}]}
+      corrections: {$ref: "#/$defs/path"}
+      stitch: {type: boolean}
+      pedestrian_filter: {type: boolean}
+      events: {type: boolean}
+      arena_cm: {type: array, items: {type: number, exclusiveMinimum: 0}, minItems: 2, maxItems: 2}
       unseen:
         type: object
         additionalProperties: false

@@ -17,7 +17,8 @@ def configure(parser: ArgumentParser) -> None:
         "--model",
         default=DEFAULT_EMBEDDER,
         metavar="NAME",
-        help="one of timm's or boxmot's models, or a file of weights; default: %(default)s",
+        help="one of timm's or boxmot's models, a file of weights, patches, or own (learned from "
+        "each video); default: %(default)s",
     )
     add_device(parser)
 
@@ -25,10 +26,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     sequences = sequences_with_frames(args)
 
-    from faunabench.tracking.cues.appearance import Embedder
-    from faunabench.tracking.cues.extraction import extract_embeddings
+    from faunabench.tracking.cues.extraction import extract_embeddings, make_embedder
 
-    embedder = Embedder(args.model, args.device)
+    embedder = make_embedder(args.model, args.device)
     with staged_folder(args.output) as staged:
         for sequence in sequences:
             detections = sequence.detections(args.detections, args.oracle)

@@ -5,13 +5,21 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from faunabench.cli.tracking_options import add_sequences, add_tracker
+from faunabench.cli.tracking_options import (
+    add_sequences,
+    add_stitching,
+    add_tracker,
+    counted_sequences,
+)
+from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
-from faunabench.data.sequences import Sequence, find_sequences
+from faunabench.data.sequences import Sequence
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.cues.supply import CueSupply
+from faunabench.tracking.review import find_answers
 from faunabench.tracking.runner import track_sequences
 from faunabench.tracking.settings import choose_settings
+from faunabench.tracking.stitching import Stitching
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,14 +29,29 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--params", type=Path, metavar="FILE", help="parameter values, such as `tune`'s best.yaml"
     )
+    parser.add_argument(
+        "--corrections",
+        type=Path,
+        metavar="PATH",
+        help="for longterm: a doubts file with your answers, or a folder of them",
+    )
+    parser.add_argument("--stitch", action="store_true", help="link broken tracks afterwards")
+    add_stitching(parser)
 
 
 def run(args: Namespace) -> None:
     settings = choose_settings(find_tracker(args.tracker), args.preset, args.params, dict(args.set))
-    sequences = find_sequences(args.input, args.only)
+    sequences, answers = counted_sequences(args, settings.method), None
+    if args.corrections:
+        if not settings.method.offline:
+            raise InputError(f"{args.tracker} takes no --corrections; longterm does")
+        answers = find_answers(args.corrections, [each.name for each in sequences])
+    # An offline tracker has weighed every such link, and its doubts name its own ids.
+    stitches = args.stitch and not settings.method.offline
+    stitching = Stitching(args.stitch_gap, args.stitch_distance) if stitches else None
     with tempfile.TemporaryDirectory() as scratch:
         supply = CueSupply(Path(scratch), args.embeddings, args.motion, args.device)
-        track_sequences(sequences, _source(args), settings, supply, args.output)
+        track_sequences(sequences, _source(args), settings, supply, args.output, answers, stitching)
 
 
 def _source(args: Namespace) -> Callable[[Sequence], Boxes]:

@@ -2,11 +2,14 @@
 
 import logging
 from argparse import ArgumentParser, Namespace, _MutuallyExclusiveGroup
+from dataclasses import replace
 from pathlib import Path
 
-from faunabench.cli.options import add_device, add_only, add_output, add_set
+from faunabench.cli.options import add_device, add_only, add_output, add_set, positive
 from faunabench.common.errors import InputError
 from faunabench.data.sequences import Sequence, find_sequences
+from faunabench.tracking.method import Method
+from faunabench.tracking.stitching import Stitching
 
 log = logging.getLogger(__name__)
 
@@ -33,10 +36,44 @@ def add_tracker(parser: ArgumentParser) -> None:
     parser.add_argument("--tracker", required=True, metavar="NAME", help="ours, or boxmot:NAME")
     parser.add_argument("--preset", metavar="NAME", help="a paper's values and behaviour")
     add_set(parser)
+    parser.add_argument(
+        "--animals",
+        type=_animals,
+        metavar="N",
+        help="for longterm: how many there are, 0 if they come and go, or `truth` to count the "
+        "true ids; default: as seqinfo.ini says",
+    )
     for option, command in (("--embeddings", "embed"), ("--motion", "motion")):
         summary = f"the output of `{command}`; default: computed from the frames"
         parser.add_argument(option, type=Path, metavar="DIR", help=summary)
     add_device(parser)
+
+
+def add_stitching(parser: ArgumentParser) -> None:
+    for name, unit in (("gap", "frames"), ("distance", "body sizes")):
+        parser.add_argument(
+            f"--stitch-{name}",
+            type=positive,
+            default=getattr(Stitching, name),
+            metavar="N",
+            help=f"the largest {name} to stitch, in {unit}; default: %(default)s",
+        )
+
+
+def _animals(text: str) -> int | str:
+    return text if text == "truth" else 0 if text == "0" else positive(text)
+
+
+def counted_sequences(args: Namespace, method: Method) -> list[Sequence]:
+    """The sequences, with the number of animals that the options give."""
+    sequences = find_sequences(args.input, args.only)
+    if args.animals is None:
+        return sequences
+    if not method.offline:
+        log.warning("%s has no use for --animals; longterm has", method.name)
+    if args.animals == "truth":
+        return [replace(each, animals=each.true_count()) for each in sequences]
+    return [replace(each, animals=args.animals or None) for each in sequences]
 
 
 def sequences_with_frames(args: Namespace) -> list[Sequence]:

@@ -5,9 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from faunabench.cli.options import add_seed, positive
-from faunabench.cli.tracking_options import add_sequences, add_tracker
+from faunabench.cli.tracking_options import add_sequences, add_tracker, counted_sequences
 from faunabench.common.files import staged_folder
-from faunabench.data.sequences import find_sequences
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.cues.supply import CueSupply
 from faunabench.tracking.settings import choose_settings
@@ -47,7 +46,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     fixed = dict(args.set)
     start = choose_settings(find_tracker(args.tracker), args.preset, overrides=fixed)
-    sequences = find_sequences(args.input, args.only)
+    sequences = counted_sequences(args, start.method)
 
     from faunabench.tuning.objective import Case
     from faunabench.tuning.search import Plan

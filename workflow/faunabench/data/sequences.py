@@ -101,6 +101,10 @@ class Sequence:
         check_identities(self.truth_file, truth.select(counted(truth)))
         return truth
 
+    def true_count(self) -> int:
+        truth = self.truth()
+        return len(np.unique(truth.ids[counted(truth)]))
+
     def detections(self, folder: Path | None = None, oracle: bool = False) -> Boxes:
         """The true boxes if `oracle`; else those in `folder`, or the sequence's own.
 

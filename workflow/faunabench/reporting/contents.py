@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from faunabench.reporting import scores
+from faunabench.reporting.event_tables import event_tables
 from faunabench.reporting.outline import Outline
 from faunabench.reporting.paper import paper_tables
 from faunabench.reporting.scores import RUN_KEYS, data_kind
@@ -32,6 +33,12 @@ TABLES = {
     "tracker_pairs": (["detections", "better", "worse"], f"Paired tests of HOTA. {_PAIRS}"),
     "tracker_groups": ([*RUN_KEYS, "trait", "group"], "Trackers by time of day and by pen."),
     "sequences": ([*RUN_KEYS, "sequence"], "Trackers on each sequence."),
+    "stitching": (
+        ["tracker", "stitched", "detections", "preset", "data"],
+        "Trackers before and after spatial stitching, with the gain in brackets.",
+    ),
+    "totals": (["dataset"], "The scored videos in all. A whole track spans its video."),
+    "events": (["sequence"], "Events in each scored video."),
     "unseen": (RUN_KEYS, "Trackers on unseen footage, with no retraining or retuning."),
 }
 ALWAYS = ("detectors", "trackers")  # written even when empty, since rules name them
@@ -40,7 +47,8 @@ _RANKED = ("detectors", "trackers", "unseen")
 
 def study_tables(folder: Path) -> list[Table]:
     outline = Outline.read(folder)
-    frames = dict([*_of_detectors(folder, outline), *_of_trackers(folder, outline)])
+    parts = _of_detectors, _of_trackers, event_tables
+    frames = {name: frame for part in parts for name, frame in part(folder, outline)}
     tables = [
         Table(name, caption, frames[name], keys, ranked=name in _RANKED)
         for name, (keys, caption) in TABLES.items()

@@ -1,6 +1,6 @@
 """`study.json`: what a study consists of, and so which of the files in its folder to report."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ VERSION = 1
 ORACLE = "oracle"  # as a source of detections: the true boxes
 OWN_DETECTIONS = "det.txt"  # as a source of detections: each sequence's own file
 DEFAULT_PRESET = "default"  # as a preset: none
+STITCHED = " (stitched)"  # in a run's name
 PAPERS = Path(__file__).with_name("papers")  # a folder of published results for each
 
 
@@ -22,10 +23,16 @@ class Run:
     detections: str  # a detector, ORACLE or OWN_DETECTIONS
     preset: str = DEFAULT_PRESET
     overfit: bool = False  # tuned on the scored sequences, on purpose
+    stitched: bool = False
+
+    @property
+    def plain(self) -> Self:
+        """The run whose tracks this one stitches, or else itself."""
+        return replace(self, stitched=False)
 
     @property
     def name(self) -> str:
-        return f"{self.tracker} (overfit)" if self.overfit else self.tracker
+        return self.tracker + STITCHED * self.stitched + " (overfit)" * self.overfit
 
     @property
     def label(self) -> str:
@@ -34,7 +41,8 @@ class Run:
     @property
     def method(self) -> str:
         """The tracker and its variant, as a folder's name."""
-        parts = [self.tracker.replace(":", "-"), self.preset, "overfit" if self.overfit else ""]
+        parts = [self.tracker.replace(":", "-"), self.preset, "overfit" * self.overfit]
+        parts.append("stitched" * self.stitched)
         return "+".join(part for part in parts if part and part != DEFAULT_PRESET)
 
     @property
@@ -61,6 +69,8 @@ class Outline:
     frameless: list[str] = field(default_factory=list)
     simulated: list[str] = field(default_factory=list)
     clip: str | None = None  # the one in clip.mp4, which shows the first run
+    events: bool = False  # whether events/ holds jumps, occlusions and IDF1 by elapsed time
+    pedestrian_filter: bool = False
     unseen: bool = False  # whether unseen/ holds a study of other footage
 
     @property

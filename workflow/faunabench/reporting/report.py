@@ -8,7 +8,9 @@ from pathlib import Path
 import jinja2
 
 from faunabench.common.files import write_text
+from faunabench.evaluation import events
 from faunabench.reporting.contents import study_tables
+from faunabench.reporting.event_tables import wide_box_share
 from faunabench.reporting.outline import Outline
 from faunabench.reporting.paper import read_paper
 from faunabench.reporting.table import Table
@@ -37,6 +39,8 @@ def write_report(study: Path, path: Path) -> None:
         study=outline,
         paper=read_paper(outline.paper) if outline.paper else None,
         simulated=bool(outline.simulated) or any(table.simulated for table in tables),
+        wide_boxes=wide_box_share(study) if outline.events else None,
+        definitions=events,
         shown_for=shown_for,
         embed=embed,
         version=version("faunabench"),

@@ -92,6 +92,9 @@ def _origin(
     if run.detections not in (ORACLE, OWN_DETECTIONS):
         marks["detector trained on the scored data"] = outline.trained_on
         marks["det.txt in place of the detector"] = outline.frameless
+    marks["told the number of animals"] = [name for name in names if records[name].get("animals")]
+    marks["corrected by a person"] = [name for name in names if records[name].get("corrections")]
+    marks["the count seems wrong"] = [name for name in names if records[name].get("warnings")]
     for name in names:
         for cue in records[name]["without"]:
             marks.setdefault(f"without {cue}", []).append(name)

@@ -2,6 +2,7 @@
 
 Beside a column X, the frame may have X_low and X_high (its 95% interval), X_published and
 X_difference. A CSV file keeps those as columns; for reading they become lines under X.
+X_gain follows X in brackets.
 """
 
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import pandas as pd
 
 DETECTION_SCORES = ["AP", "AP50", "AP75"]
 TRACKING_SCORES = ["HOTA", "DetA", "AssA", "MOTA", "IDF1", "IDSW"]
-_COMPANIONS = ("_low", "_high", "_published", "_difference")
+_COMPANIONS = ("_low", "_high", "_published", "_difference", "_gain")
 _KINDS = ("ours", "95% interval", "published", "difference")
 _LOWER_IS_BETTER = {"IDSW", "ms_per_image"}
 _P_VALUES = ("p", "p_holm")
@@ -40,7 +41,7 @@ class Table:
     frame: pd.DataFrame
     keys: list[str]  # the columns that name a row
     ranked: bool = False  # whether its rows compete, within each source of detections
-    number: int | None = None  # in the paper
+    number: int | str | None = None  # in the paper
     source: str | None = None  # the table that a paper's table was made from
 
     @property
@@ -93,7 +94,7 @@ class Table:
 
     def _with_kind(self, values: list[Any], kind: Any) -> list[Any]:
         """Where a row has several lines, a column after the keys says which each is."""
-        companions = [name for name in self.frame if name.endswith(_COMPANIONS)]
+        companions = [name for name in self.frame if name.endswith(_COMPANIONS[:-1])]
         if not self.frame[companions].notna().any(axis=None):
             return values
         place = sum(name in self.keys for name in self.columns)
@@ -138,5 +139,6 @@ def _texts(row: pd.Series, name: str, style: str | None) -> dict[str, str]:
         return format(value, f"{sign if value else ''}z{style}")
 
     interval = f"{text('_low')} to {text('_high')}" if text("_low") else ""
-    texts = text(""), interval, text("_published"), text("_difference", "+")
+    gain = f" ({text('_gain', '+')})" if text("_gain") else ""
+    texts = text("") + gain, interval, text("_published"), text("_difference", "+")
     return dict(zip(_KINDS, texts, strict=True))

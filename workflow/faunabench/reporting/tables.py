@@ -31,7 +31,7 @@ def write_tables(study: Path, folder: Path) -> None:
             for suffix, render in formats.items():
                 (scratch / f"{name}{suffix}").write_text(render(table), encoding="utf-8")
     for file in folder.iterdir() if folder.resolve() == (study / "tables").resolve() else ():
-        ours = file.stem in TABLES or re.fullmatch(r"table\d+", file.stem)
+        ours = file.stem in TABLES or re.fullmatch(r"table[\dIV]+", file.stem)
         if ours and file.suffix in formats and file.stem not in tables:
             file.unlink()
 

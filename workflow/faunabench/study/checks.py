@@ -10,6 +10,7 @@ from faunabench.study.data import OwnData
 from faunabench.study.plan import Study
 from faunabench.study.settings import StudySettings
 from faunabench.tracking.catalog import find_tracker, tracker_names
+from faunabench.tracking.review import find_answers
 from faunabench.tracking.settings import choose_settings
 
 
@@ -37,6 +38,9 @@ def check_data(study: Study) -> None:
         init = settings.recipe(detector)["init"]
         if init.lower() not in ("none", "coco") and not Path(init).is_file():
             raise ConfigError([*here, "parameters", detector, "init"], f"{init}: no such file")
+    if settings.corrections:
+        with at(*here, "corrections"):
+            find_answers(Path(settings.corrections).expanduser(), study.tracked(study.sources[0]))
     if settings.image_budget:
         settings.image_budget.check_files([*here, "image_budget"])
     if study.unseen:
@@ -48,7 +52,18 @@ def _check_parts(settings: StudySettings) -> None:
     footage = settings.sequences or settings.simulate
     needs = {
         "detectors": ("images", "timing", "image_budget"),
-        "trackers": ("tune", "oracle", "overfit", "unseen", "score"),
+        "trackers": (
+            "tune",
+            "oracle",
+            "overfit",
+            "unseen",
+            "score",
+            "stitch",
+            "events",
+            "animals",
+            "corrections",
+        ),
+        "events": ("arena_cm",),
     }
     faults = [
         (getattr(settings, key) and not getattr(settings, need), key, f"the study lists no {need}")
@@ -56,7 +71,6 @@ def _check_parts(settings: StudySettings) -> None:
         for key in keys
     ]
     faults += [
-        (settings.sequences and settings.simulate, "simulate", "give this or sequences, not both"),
         (settings.trackers and not footage, "trackers", "they need sequences to track"),
         (settings.detectors and not (settings.images or footage), "detectors", "they need images"),
         (
@@ -129,7 +143,7 @@ def _check_tracking(study: Study) -> None:
     if not study.roles.scored:
         if settings.score:
             raise ConfigError([*here, "score"], "metadata.csv puts no labelled sequence in it")
-        for key in () if study.parent else ("oracle", "tune", "overfit"):
+        for key in () if study.parent else ("oracle", "tune", "overfit", "events"):
             if getattr(settings, key):
                 raise ConfigError([*here, key], "no sequence has gt/gt.txt")
     source = study.sources[0]
@@ -139,6 +153,7 @@ def _check_tracking(study: Study) -> None:
         if source != ORACLE and not (detected or sequence.detections_file):
             raise InputError(f"{sequence.path}: has no det/det.txt, and no detector runs on it")
         for run in [] if sequence.has_frames else study.runs:
-            if settings.wants(run.tracker, run.preset).requires_appearance:
+            wants = settings.wants(run.tracker, run.preset)
+            if wants.requires_appearance or wants.frames:
                 cause = f"{run.tracker} needs frames to look at, and {sequence.path} has none"
                 raise ConfigError([*here, "trackers"], cause)

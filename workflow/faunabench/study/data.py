@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from faunabench.data.datasets import dataset_sources, labelled_videos
 from faunabench.data.remote.catalogue import VERIFIED, Catalogue
@@ -63,7 +64,7 @@ class Data:
 
 @dataclass(frozen=True)
 class SimulatedData(Data):
-    size: Mapping[str, int]
+    size: Mapping[str, Any]
 
     @property
     def inputs(self) -> list[Path]:
@@ -71,7 +72,8 @@ class SimulatedData(Data):
 
     @cached_property
     def sequences(self) -> list[Sequence]:
-        return planned_sequences(self.path, self.size["videos"], self.size["frames"])
+        film = not self.size.get("truth_only")
+        return planned_sequences(self.path, self.size["videos"], self.size["frames"], film)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from faunabench.reporting.outline import ORACLE, OWN_DETECTIONS, Outline, Run
 from faunabench.study.data import Data, Downloads, SimulatedData, find_data
 from faunabench.study.roles import Roles, assign_roles
 from faunabench.study.settings import StudySettings
+from faunabench.tracking.catalog import find_tracker
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ class Study:
             simulate={},
             score=None,
             oracle=False,
+            animals=None,
+            corrections=None,
+            events=False,
             unseen={},
             overfit=[],
         )
@@ -43,7 +47,7 @@ class Study:
     @cached_property
     def footage(self) -> Data | None:
         settings = self.settings
-        if settings.simulate:
+        if settings.simulate and not settings.sequences:
             return SimulatedData(self.folder / "simulated", settings.simulate)
         return find_data(settings.sequences, self.downloads) if settings.sequences else None
 
@@ -96,12 +100,14 @@ class Study:
     def runs(self) -> list[Run]:
         settings = self.settings
         return [
-            Run(tracker, source, preset, overfit)
+            Run(tracker, source, preset, overfit, stitched)
             for source in self.sources
             for preset in settings.presets
             for tracker in settings.trackers
             for overfit in (False, True)
             if not overfit or (tracker in settings.overfit and source == self.sources[0])
+            for stitched in (False, True)
+            if not stitched or (settings.stitch and not find_tracker(tracker).offline)
         ]
 
     def run(self, source: str, method: str) -> Run:
@@ -114,7 +120,7 @@ class Study:
         """
         if not (self.settings.tune or run.overfit):
             return None
-        sources = self.main.sources
+        sources, run = self.main.sources, run.plain
         own = run.detections in sources and run.detections != ORACLE
         return run if own else replace(run, detections=sources[0])
 
@@ -156,5 +162,7 @@ class Study:
             frameless=[name for name, each in self.sequences.items() if not each.has_frames],
             simulated=[name for name, each in self.sequences.items() if each.simulated],
             clip=next(iter(clips), None),
+            events=settings.events,
+            pedestrian_filter=settings.pedestrian_filter,
             unseen=bool(self.unseen),
         )

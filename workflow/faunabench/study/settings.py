@@ -5,12 +5,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from faunabench.detection.catalog import make_recipe
+from faunabench.evaluation.events import PEDESTRIAN_FILTER
 from faunabench.reporting.outline import DEFAULT_PRESET
 from faunabench.study.image_budget import ImageBudget
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.cues.names import DEFAULT_EMBEDDER
 from faunabench.tracking.method import Wants
 from faunabench.tracking.settings import choose_settings
+
+PEDESTRIAN_TRACKERS = ("bytetrack", "botsort", "ocsort", "cbiou")
 
 
 @dataclass(frozen=True)
@@ -47,13 +50,19 @@ class StudySettings:
     timing: dict[str, int] = field(default_factory=dict)
 
     sequences: str | None = None
-    simulate: dict[str, int] = field(default_factory=dict)
+    simulate: dict[str, Any] = field(default_factory=dict)
     score: str | None = None
     trackers: list[str] = field(default_factory=list)
     track_with: list[str] = field(default_factory=list)
     presets: list[str] = field(default_factory=lambda: [DEFAULT_PRESET])
     embedder: str = DEFAULT_EMBEDDER
     oracle: bool = False
+    animals: int | str | None = None
+    corrections: str | None = None
+    stitch: bool = False
+    pedestrian_filter: bool = False
+    events: bool = False
+    arena_cm: list[float] = field(default_factory=list)
     unseen: dict[str, Any] = field(default_factory=dict)
 
     tune: bool = False
@@ -76,7 +85,8 @@ class StudySettings:
         return bool(self.detectors) and self.weights == "trained"
 
     def overrides(self, method: str) -> dict[str, Any]:
-        return self.parameters.get(method, {})
+        filtered = self.pedestrian_filter and method in PEDESTRIAN_TRACKERS
+        return (PEDESTRIAN_FILTER if filtered else {}) | self.parameters.get(method, {})
 
     def recipe(self, detector: str) -> dict[str, Any]:
         return make_recipe(detector, self.overrides(detector))

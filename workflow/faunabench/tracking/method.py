@@ -1,6 +1,6 @@
 """How a tracker is declared. Importing a declaration loads neither numba nor torch."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,9 +8,18 @@ import numpy as np
 
 from faunabench.common.parameters import Parameter
 from faunabench.data.boxes import Boxes
+from faunabench.data.sequences import Sequence
 from faunabench.tracking.review import Answer
 
 Values = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Film:
+    """For a tracker that looks at the frames itself."""
+
+    sequence: Sequence
+    device: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +30,8 @@ class Cues:
     warps: np.ndarray | None = None  # (n_frames, 2, 3): from the previous frame to this one
     size: tuple[int, int] | None = None  # the frames' width and height
     animals: int | None = None  # how many there are, if none enters or leaves
-    answers: Sequence[Answer] = ()  # a person's corrections
+    answers: tuple[Answer, ...] = ()  # a person's corrections
+    film: Film | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,7 +40,7 @@ class ReviewedTracks(Boxes):
 
     joins: np.ndarray
     doubts: np.ndarray
-    warnings: Sequence[str] = ()
+    warnings: tuple[str, ...] = ()
     appearance_weight: float = 0.0
 
 
@@ -50,6 +60,7 @@ class Wants:
     appearance: bool = False
     requires_appearance: bool = False
     embedder: str | None = None  # if it prefers one to the default
+    frames: bool = False  # required
     motion: Motion | None = None  # never required: without it, the camera is taken to be still
 
 

@@ -36,7 +36,7 @@ class Answer:
     source: str  # the file and the line
 
 
-def read_answers(path: Path) -> list[Answer]:
+def read_answers(path: Path) -> tuple[Answer, ...]:
     """The rows of a doubts file in which `same` has been filled in."""
     answers = []
     for number, row in read_rows(path, "same"):
@@ -53,7 +53,26 @@ def read_answers(path: Path) -> list[Answer]:
         except (KeyError, ValueError, OverflowError):
             raise InputError(f"{source}: needs a number under each of {', '.join(_ENDS)}") from None
         answers.append(Answer((first, second), _VERDICTS[row["same"].lower()], source))
-    return answers
+    return tuple(answers)
+
+
+def find_answers(path: Path, names: Sequence[str]) -> dict[str, tuple[Answer, ...]]:
+    """By sequence, from a folder of SEQUENCE.csv, or from the one sequence's file."""
+    if path.is_dir():
+        files = {name: path / f"{name}.csv" for name in names}
+        if not any(file.exists() for file in files.values()):
+            raise InputError(f"{path}: holds no {names[0]}.csv, nor that of another sequence")
+        return {name: read_answers(file) for name, file in files.items() if file.exists()}
+    if len(names) > 1 and path.stem not in names:
+        raise InputError(f"{path}: is named after none of the {len(names)} sequences")
+    return {path.stem if len(names) > 1 else names[0]: read_answers(path)}
+
+
+def protect_answers(path: Path, carried: Sequence[Answer]) -> None:
+    """Refuse to overwrite a doubts file whose answers would be lost."""
+    kept = {answer.sightings for answer in carried}
+    if path.exists() and any(answer.sightings not in kept for answer in read_answers(path)):
+        raise InputError(f"{path}: holds answers; give it as --corrections, or move it away")
 
 
 def write_joins(path: Path, joins: np.ndarray) -> None:

@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,13 @@ import numpy as np
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_json, staged_folder, write_json
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import write_mot
+from faunabench.data.mot import read_mot, write_mot
 from faunabench.data.sequences import Sequence
+from faunabench.tracking import review
 from faunabench.tracking.cues.supply import CueSupply
-from faunabench.tracking.method import Cues
+from faunabench.tracking.method import Cues, ReviewedTracks
 from faunabench.tracking.settings import Settings
+from faunabench.tracking.stitching import Stitching
 
 log = logging.getLogger(__name__)
 
@@ -23,48 +26,88 @@ VERSION = 1
 
 
 def track_sequences(
-    sequences: Iterable[Sequence],
+    sequences: list[Sequence],
     detect: Callable[[Sequence], Boxes],
     settings: Settings,
     supply: CueSupply,
     folder: Path,
+    answers: Mapping[str, tuple[review.Answer, ...]] | None = None,
+    stitching: Stitching | None = None,
 ) -> None:
     """Write SEQUENCE.txt for each, and run.json. If one fails, nothing is written."""
-    method, values = settings.method, settings.values
-    records = {}
+    method, values, records = settings.method, settings.values, {}
+    answers = {each.name: (answers or {}).get(each.name, ()) for each in sequences}
+    for name in answers if method.offline else ():
+        review.protect_answers(folder / "doubts" / f"{name}.csv", answers[name])
     # Load or compile the tracker now, so that the first sequence's time does not include it.
-    method.run(Boxes.from_rows([], []), Cues(np.empty((0, 1), np.float32)), values)
+    method.run(Boxes.from_rows([1], [0, 0, 9, 9]), Cues(np.ones((1, 1), np.float32)), values)
     with staged_folder(folder) as staged:
         for sequence in sequences:
-            detections = detect(sequence)
-            cues = supply.provide(sequence, detections, settings)
-            loaded = cues.load()
+            name, detections = sequence.name, detect(sequence)
+            files = supply.provide(sequence, detections, settings)
+            cues = replace(files.load(), answers=answers[name])
             start = time.perf_counter()
             try:
-                tracks = method.run(detections, loaded, values)
+                tracks = method.run(detections, cues, values)
             except InputError as error:
-                raise InputError(f"{sequence.name}: {error}") from None
+                raise InputError(f"{name}: {error}") from None
+            tracks = stitching.apply(tracks) if stitching else tracks
             seconds = time.perf_counter() - start
-            write_mot(staged / f"{sequence.name}.txt", tracks)
+            write_mot(staged / f"{name}.txt", tracks)
             tuned_on = settings.was_tuned_on(sequence, detections)
-            records[sequence.name] = {
-                "frames": detections.n_frames,
-                "seconds": seconds,
-                "without": cues.without,
-                "tuned_on": tuned_on,
-            }
             note = " (the parameters were tuned on it)" if tuned_on else ""
             counts = f"{len(tracks)} tracked boxes from {len(detections)} detections"
-            log.info("%s: %s in %.2f s%s", sequence.name, counts, seconds, note)
+            log.info("%s: %s in %.2f s%s", name, counts, seconds, note)
+            records[name] = {
+                "frames": detections.n_frames,
+                "seconds": seconds,
+                "without": files.without,
+                "tuned_on": tuned_on,
+            }
+            if isinstance(tracks, ReviewedTracks):
+                records[name] |= _write_review(staged, name, tracks, cues)
         run = {
             "version": VERSION,
             "tracker": method.name,
             "parameters": values,
             "preset": settings.preset,
+            "stitching": stitching and asdict(stitching),
         }
         write_json(
             staged / "run.json", run | {"sequences": _earlier_records(folder, run) | records}
         )
+
+
+def stitch_folder(tracks: Path, stitching: Stitching, folder: Path) -> None:
+    """Stitch each SEQUENCE.txt of a folder. The record of the run that made them goes along."""
+    files, record = sorted(tracks.glob("*.txt")), tracks / "run.json"
+    if not files:
+        raise InputError(f"{tracks}: is not a folder with tracks in SEQUENCE.txt")
+    if tracks.resolve() == folder.resolve():
+        raise InputError(f"{folder}: is the input; write to another folder")
+    with staged_folder(folder) as staged:
+        for file in files:
+            boxes = read_mot(file)
+            if (boxes.ids < 0).any():
+                raise InputError(f"{file}: has rows without an id, so these are not tracks")
+            write_mot(staged / file.name, stitching.apply(boxes))
+        if record.exists():
+            write_json(staged / "run.json", read_json(record) | {"stitching": asdict(stitching)})
+
+
+def _write_review(folder: Path, name: str, tracks: ReviewedTracks, cues: Cues) -> dict[str, Any]:
+    """Returns what run.json should say of it."""
+    review.write_joins(folder / "joins" / f"{name}.csv", tracks.joins)
+    review.write_doubts(folder / "doubts" / f"{name}.csv", tracks.doubts, cues.answers)
+    log.info("%s: %d identities, %d doubts", name, len(np.unique(tracks.ids)), len(tracks.doubts))
+    for warning in tracks.warnings:
+        log.warning("%s: %s", name, warning)
+    return {
+        "animals": cues.animals,
+        "corrections": len(cues.answers),
+        "appearance_weight": tracks.appearance_weight,
+        "warnings": tracks.warnings,
+    }
 
 
 def _earlier_records(folder: Path, run: dict[str, Any]) -> dict[str, Any]:

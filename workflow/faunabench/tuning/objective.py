@@ -12,7 +12,7 @@ from faunabench.data.sequences import Sequence
 from faunabench.evaluation.pairing import pair
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.cues.supply import CueFiles, CueSupply
-from faunabench.tracking.digests import boxes_digest, digest
+from faunabench.tracking.digests import boxes_digest, digest, pixels_digest
 from faunabench.tracking.method import Values
 from faunabench.tracking.settings import Settings
 from faunabench.tuning.hota import pooled_hota, renumbered
@@ -44,7 +44,8 @@ class Case:
         return digest(
             [boxes_digest(boxes) for boxes in (self.truth, self.detections, *counted)],
             self.truth.classes,
-            [self.detections.first_frame, self.detections.n_frames, cues.size],
+            [self.detections.first_frame, self.detections.n_frames, cues.size, cues.animals],
+            cues.film and pixels_digest(self.sequence.pixel_files()),
             cues.embeddings,
             cues.warps,
         )

@@ -19,6 +19,21 @@ def compare_trackers(study: Study, source: str) -> Job:
     return job.plus(*options(seed=study.settings.seed), inputs=files.values())
 
 
+def events(study: Study) -> Job:
+    """On the first source of boxes."""
+    runs, names = (
+        [run for run in study.runs if run.detections == study.sources[0]],
+        study.roles.scored,
+    )
+    several = len(study.settings.presets) > 1
+    tracks = {
+        run.label if several else run.name: study.folder / "tracks" / run.folder for run in runs
+    }
+    size = ["--arena-cm", *map(str, study.settings.arena_cm)] if study.settings.arena_cm else []
+    job = on_sequences(study, names, *_labelled(tracks), truth=True)
+    return job.plus(*size, *options(only=names), inputs=tracks.values())
+
+
 def picture_failures(study: Study) -> Job:
     dataset, folder = study.folder / "dataset", study.folder / "image_detections"
     files = {name: folder / name / "detections.json" for name in study.settings.detectors}
@@ -58,6 +73,7 @@ def measurements(study: Study) -> list[Path]:
     names += [f"timings/{name}.json" for name in outline.detectors if outline.timed]
     names += ["comparisons/detectors", "statistics/images"] if outline.detectors else []
     names += ["image_budget/summary"] if outline.image_budget else []
+    names += ["events"] if outline.events else []
     names += ["statistics/sequences"] if outline.labelled else []
     files = [study.folder / name for name in names]
     return files + (measurements(study.unseen) if study.unseen else [])

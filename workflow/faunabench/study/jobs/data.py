@@ -18,7 +18,9 @@ def fetch(downloads: Downloads, name: str) -> Job:
 
 
 def simulate(study: Study) -> Job:
-    return Job([], options(**study.settings.simulate, seed=study.settings.seed))
+    values = dict(study.settings.simulate, seed=study.settings.seed)
+    flags = ["--truth-only"] if values.pop("truth_only", False) else []
+    return Job([], [*options(**values), *flags])
 
 
 def split(study: Study) -> Job:

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 BATCH = 32  # crops, gathered across frames
 
 
-class Embedder:
+class NetworkEmbedder:
     def __init__(self, model: str, device: str | None) -> None:
         """`model` is the name of one of timm's or boxmot's models, or a file of weights."""
         self.device = choose_device(device)
@@ -29,7 +29,6 @@ class Embedder:
         self.width = self._forward([self._network.resize(np.zeros((8, 8, 3), np.uint8))]).shape[1]
 
     def embed(self, frames: Iterable[np.ndarray], detections: Boxes) -> Iterator[np.ndarray]:
-        """Yield (k, width) batches that hold, in order, one raw row per detection."""
         xyxy = detections.xyxy
         crops = (
             self._network.resize(_crop(frame, box))

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,11 +17,11 @@ from faunabench.tracking.cues.names import (
     motion_cue,
     motion_name,
 )
-from faunabench.tracking.method import Cues, Motion
+from faunabench.tracking.method import Cues, Film, Motion
 from faunabench.tracking.settings import Settings
 
-if TYPE_CHECKING:  # it loads torch
-    from faunabench.tracking.cues.appearance import Embedder
+if TYPE_CHECKING:  # it loads OpenCV
+    from faunabench.tracking.cues.extraction import Embedder
 
 log = logging.getLogger(__name__)
 
@@ -34,12 +34,14 @@ class CueFiles:
     warps: Path | None
     size: tuple[int, int] | None
     without: list[str]  # wanted but not to be had: "appearance", "camera motion"
+    animals: int | None = None
+    film: Film | None = None
 
     def load(self) -> Cues:
         embeddings, warps = (
             None if path is None else read_cue(path) for path in (self.embeddings, self.warps)
         )
-        return Cues(embeddings, warps, size=self.size)
+        return Cues(embeddings, warps, self.size, self.animals, film=self.film)
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,10 @@ class CueSupply:
 
     def provide(self, sequence: Sequence, detections: Boxes, settings: Settings) -> CueFiles:
         method, wants = settings.method, settings.wants()
-        embeddings = self._embeddings(sequence, detections) if wants.appearance else None
+        if wants.frames and not sequence.has_frames:
+            raise InputError(f"{sequence.name}: {method.name} needs frames, and there are none")
+        model = wants.embedder or DEFAULT_EMBEDDER
+        embeddings = self._embeddings(sequence, detections, model) if wants.appearance else None
         if wants.requires_appearance and not embeddings:
             raise InputError(
                 f"{sequence.name}: {method.name} needs the animals' appearance, but the sequence "
@@ -73,9 +78,11 @@ class CueSupply:
         if without:
             lacking = " and ".join(without)
             log.warning("%s: no frames, so %s does without %s", sequence.name, method.name, lacking)
-        return CueFiles(embeddings, warps, _frame_size(sequence), without)
+        film = Film(sequence, self.device) if wants.frames else None
+        animals = sequence.animals if method.offline else None
+        return CueFiles(embeddings, warps, _frame_size(sequence), without, animals, film)
 
-    def _embeddings(self, sequence: Sequence, detections: Boxes) -> Path | None:
+    def _embeddings(self, sequence: Sequence, detections: Boxes, model: str) -> Path | None:
         if self.embeddings:
             cached = CachedCue(self.embeddings, sequence, detections, EMBEDDINGS)
             return _checked(cached, expected=sequence.has_frames, command="embed")
@@ -83,7 +90,7 @@ class CueSupply:
             return None
         from faunabench.tracking.cues.extraction import extract_embeddings
 
-        return extract_embeddings(self.scratch, sequence, detections, self._embedder)
+        return extract_embeddings(self.scratch, sequence, detections, _embedder(model, self.device))
 
     def _warps(self, sequence: Sequence, detections: Boxes, motion: Motion) -> Path | None:
         if self.motion:
@@ -99,11 +106,12 @@ class CueSupply:
 
         return extract_motion(self.scratch, sequence, detections, motion)
 
-    @cached_property
-    def _embedder(self) -> "Embedder":
-        from faunabench.tracking.cues.appearance import Embedder
 
-        return Embedder(DEFAULT_EMBEDDER, self.device)
+@cache
+def _embedder(model: str, device: str | None) -> "Embedder":
+    from faunabench.tracking.cues.extraction import make_embedder
+
+    return make_embedder(model, device)
 
 
 def _checked(cached: CachedCue, expected: bool, command: str) -> Path | None:

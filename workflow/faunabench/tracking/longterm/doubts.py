@@ -12,7 +12,7 @@ MOMENT = 25  # frames: doubts about two animals that are closer than this are on
 
 
 def list_joins(solver: Solver, chains: Chains, boxes: Boxes) -> tuple[np.ndarray, np.ndarray]:
-    """Every link that is between tracklets or has a rival, and the moments of doubt; worst first."""
+    """The links between tracklets or with a rival, and the moments of doubt; both worst first."""
     n, links, frames = len(boxes), solver.links, boxes.frames
     tracks = chains.tracks_by_row(n)
     # Each swap casts doubt on both of its links. A link keeps its strongest rival.

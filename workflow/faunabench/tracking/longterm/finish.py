@@ -40,7 +40,10 @@ def _smoothed(xywh: np.ndarray, clock: np.ndarray) -> np.ndarray:
     inner = reach + np.flatnonzero(clock[2 * reach :] - clock[: -2 * reach] <= 3 * reach)
     if len(inner) < 100:
         return xywh
-    size, few = np.sqrt(xywh[inner, 2] * xywh[inner, 3]), slice(None, None, len(inner) // SAMPLES + 1)
+    size, few = (
+        np.sqrt(xywh[inner, 2] * xywh[inner, 3]),
+        slice(None, None, len(inner) // SAMPLES + 1),
+    )
     centred = np.column_stack([xywh[:, :2] + xywh[:, 2:] / 2, xywh[:, 2:]])
     for values in centred.T:
         # How far each box lies from the line between its k-th neighbours.
@@ -54,9 +57,11 @@ def _smoothed(xywh: np.ndarray, clock: np.ndarray) -> np.ndarray:
         spread = calm.T @ calm / len(calm) + 1e-12 * np.eye(reach)
         weights = np.linalg.solve(spread, np.ones(reach))
         weights, error = weights / weights.sum(), 1 / weights.sum()
-        # Jitter adds 1.5 times its variance to every bend; motion adds at least 8 times more at k = 2.
+        # Jitter adds 1.5 times its variance to each bend; smooth motion adds 8 times more at k = 2.
         jitter = (8 * spread[0, 0] - spread[1, 1]) / 10.5
-        values[inner] -= np.clip(jitter / error, 0, 1) * (bends @ weights).clip(-limit, limit) * size
+        values[inner] -= (
+            np.clip(jitter / error, 0, 1) * (bends @ weights).clip(-limit, limit) * size
+        )
     sides = np.maximum(centred[:, 2:], xywh[:, 2:] / 2)
     return np.column_stack([centred[:, :2] - sides / 2, sides])
 
@@ -79,9 +84,12 @@ def _merely_missed(xywh: np.ndarray, clock: np.ndarray, n_frames: int) -> np.nda
 
 
 def _predictable(centres: np.ndarray, sizes: np.ndarray, clock: np.ndarray, half: int) -> bool:
-    """Whether an animal is mostly near the middle of where it was `half` frames before and after."""
+    """Whether animals mostly lie midway between their places `half` frames before and after."""
     middle = np.arange(0, len(clock), len(clock) // SAMPLES + 1)
-    first, last = (np.searchsorted(clock, clock[middle] + side).clip(max=len(clock) - 1) for side in (-half, half))
+    first, last = (
+        np.searchsorted(clock, clock[middle] + side).clip(max=len(clock) - 1)
+        for side in (-half, half)
+    )
     seen = (clock[first] == clock[middle] - half) & (clock[last] == clock[middle] + half)
     error = np.hypot(*((centres[first] + centres[last]) / 2 - centres[middle]).T) / sizes[middle]
     return bool(seen.any() and np.quantile(error[seen], 0.6) < 0.25)

@@ -32,7 +32,14 @@ def cheapest_flow(
 
 
 @compiled
-def _route(offsets: np.ndarray, heads: np.ndarray, costs: np.ndarray, opposites: np.ndarray, room: np.ndarray, sources: np.ndarray) -> None:
+def _route(
+    offsets: np.ndarray,
+    heads: np.ndarray,
+    costs: np.ndarray,
+    opposites: np.ndarray,
+    room: np.ndarray,
+    sources: np.ndarray,
+) -> None:
     """Dijkstra's search on reduced costs. It stops at the sink, so an easy unit costs little."""
     n = len(offsets) - 1
     sink = n - 1

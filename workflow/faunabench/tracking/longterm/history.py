@@ -9,12 +9,13 @@ from faunabench.common.compiled import compiled, inlined_part
 from faunabench.tracking.longterm.scene import COORDINATES, NONE, SCORE, Links, Scene
 
 FORWARD, BACKWARD = 0, 1
-MEMORIES = (0.45, 0.85, 0.97)  # how much of each moving average is left after a frame
+MEMORIES = (0.25, 0.75, 0.96)  # how much of each moving average is left after a frame
 HISTORY = np.dtype(
     [
         ("lead", np.float32, (COORDINATES, len(MEMORIES))),  # of the box over each average
         ("unrest", np.float32, COORDINATES),  # recent change in a frame, in body sizes
         ("pace", np.float32),  # the same for the centre, over longer
+        ("dash", np.float32),  # and over the last step or two
         ("age", np.int32),  # boxes since the track's start or its last jump
     ]
 )
@@ -62,13 +63,14 @@ def advance(
                 change = abs(spot.point[c] - last.point[c]) / (1.0 if c == SCORE else last.size)
                 now.unrest[c] = past.unrest[c] + max(0.35, youth) * (change / span - past.unrest[c])
             now.pace = past.pace + max(0.08, youth) * (step / span - past.pace)
+            now.dash = past.dash + 0.7 * (step / span - past.dash)
             now.age = past.age + 1
             return
     for c in range(COORDINATES):
         now.unrest[c] = habits.unrest[c]
         for k in range(len(MEMORIES)):
             now.lead[c, k] = 0
-    now.pace, now.age = habits.unrest[-1], 0
+    now.pace, now.dash, now.age = habits.unrest[-1], habits.unrest[-1], 0
 
 
 @compiled

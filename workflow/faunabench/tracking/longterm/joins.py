@@ -13,7 +13,9 @@ CANDIDATES = 8  # of those, the nearest in space and time
 ABSENCE = 20.0  # the cost of any join that is not among them
 
 Candidates = tuple[np.ndarray, np.ndarray, np.ndarray]  # earlier and later tracklets, and gains
-Choice = tuple[np.ndarray, np.ndarray, np.ndarray]  # a mask of the kept; earlier and later tracklets
+Choice = tuple[
+    np.ndarray, np.ndarray, np.ndarray
+]  # a mask of the kept; earlier and later tracklets
 
 
 def join_tracklets(
@@ -54,7 +56,9 @@ def _solve(sources: np.ndarray, **edges: tuple) -> dict[str, np.ndarray]:
     return dict(zip(edges, np.split(used, np.cumsum([len(k[0]) for k in kinds])), strict=False))
 
 
-def _open(candidates: Candidates, worth: np.ndarray, entries: np.ndarray, exits: np.ndarray) -> Choice:
+def _open(
+    candidates: Candidates, worth: np.ndarray, entries: np.ndarray, exits: np.ndarray
+) -> Choice:
     """Each end goes to a later start, to its own (which drops the tracklet), or out of view."""
     (earlier, later, gains), n = candidates, len(worth)
     ends, starts, sink = np.arange(n), n + np.arange(n), 2 * n
@@ -68,7 +72,14 @@ def _open(candidates: Candidates, worth: np.ndarray, entries: np.ndarray, exits:
     return ~used["drops"], earlier[used["joins"]], later[used["joins"]]
 
 
-def _closed(candidates: Candidates, worth: np.ndarray, entries: np.ndarray, exits: np.ndarray, following: np.ndarray, animals: int) -> Choice:
+def _closed(
+    candidates: Candidates,
+    worth: np.ndarray,
+    entries: np.ndarray,
+    exits: np.ndarray,
+    following: np.ndarray,
+    animals: int,
+) -> Choice:
     """One path for each animal. A chain of waiting nodes lets any end reach any later start."""
     (earlier, later, gains), n = candidates, len(worth)
     waits, sink = 1 + 3 * np.arange(n), 1 + 3 * n
@@ -98,7 +109,15 @@ def _edge_costs(rates: Rates, frames: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _candidates(scene: Scene, histories: np.ndarray, motion: Motion, rates: Rates, firsts: np.ndarray, lasts: np.ndarray, following: np.ndarray) -> Candidates:
+def _candidates(
+    scene: Scene,
+    histories: np.ndarray,
+    motion: Motion,
+    rates: Rates,
+    firsts: np.ndarray,
+    lasts: np.ndarray,
+    following: np.ndarray,
+) -> Candidates:
     """`following` is, for each tracklet, the first one that starts after its end."""
     spots, n, count = scene.spots, len(firsts), 0
     starts, scanned = spots[firsts], max(SCANNED, 10 * np.diff(scene.offsets).max())
@@ -119,10 +138,13 @@ def _candidates(scene: Scene, histories: np.ndarray, motion: Motion, rates: Rate
                     nearest[place], remoteness[place] = nearest[place - 1], remoteness[place - 1]
                     place -= 1
                 nearest[place], remoteness[place] = later, remote
-        for later in nearest:
+        for place in range(CANDIDATES):
+            later = nearest[place]
             if later != NONE:
                 i, j = lasts[earlier], firsts[later]
-                gain = link_gain(spots, rates, i, j, mutual_evidence(spots, histories, motion, i, j))
+                gain = link_gain(
+                    spots, rates, i, j, mutual_evidence(spots, histories, motion, i, j)
+                )
                 if gain > -ABSENCE:
                     pairs[0, count], pairs[1, count], gains[count] = earlier, later, gain
                     count += 1

@@ -1,4 +1,4 @@
-"""Appearance, learned from the video: what stays the same in a track and differs between animals."""
+"""Appearance, learned from the video: what stays in a track and differs between animals."""
 
 import math
 from typing import NamedTuple
@@ -44,15 +44,15 @@ def learn_projection(
 
     def differences(rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """The scatter of differences within groups, which are sorted."""
-        ends = (np.searchsorted(groups, groups[picks], side) for side in ("left", "right"))
-        others = random.integers(*ends)
+        own = groups[picks]
+        others = random.integers(groups.searchsorted(own), groups.searchsorted(own, "right"))
         apart = embeddings[rows[picks]] - embeddings[rows[others]]
         return (apart.T @ apart).astype(float) / max((others != picks).sum(), 1)
 
     same, different = differences(rows, owners), differences(np.sort(rows), frames[np.sort(rows)])
     same += (0.01 * np.trace(same) / width + 1e-9) * np.eye(width)
     ratios, axes = eigh(different, same, subset_by_index=(max(width - WIDTH, 0), width - 1))
-    telling = np.sqrt((1 - 1 / ratios.clip(1.001)))  # the share of an axis that is identity
+    telling = np.sqrt(1 - 1 / ratios.clip(1.001))  # the share of an axis that is identity
     return embeddings[rows[picks]].mean(axis=0), axes * telling
 
 

@@ -27,7 +27,7 @@ GAPS = 2 ** np.arange(10)  # fitted; those between are interpolated
 LONGEST = int(GAPS[-1])  # a longer gap counts as this one
 SAMPLES = 1500  # for each gap and direction
 OPPOSITE = (SCORE, TOP, BOTTOM, RIGHT, LEFT)
-SHIFTS, SPREADS = 2 * len(MEMORIES) + 2, 9  # features of each
+SHIFTS, SPREADS = 2 * len(MEMORIES) + 2, 11  # features of each
 WEIGHTS = np.dtype(
     [
         ("shift", np.float32, SHIFTS),
@@ -64,7 +64,9 @@ def _exp(value: Any) -> Any:
 
 
 @inlined_part
-def describe(source: Record, past: Record, target: Record, habits: Habits, c: int, surprise: Any) -> tuple[Any, tuple, tuple]:
+def describe(
+    source: Record, past: Record, target: Record, habits: Habits, c: int, surprise: Any
+) -> tuple[Any, tuple, tuple]:
     """Coordinate c's change, the features of its expected change, and those of its spread."""
     scale, other = np.float32(1) if c == SCORE else 1 / source.size, OPPOSITE[c]
     pair = scale if c != SCORE else np.float32(0)
@@ -84,6 +86,8 @@ def describe(source: Record, past: Record, target: Record, habits: Habits, c: in
         np.float32(1),
         _log(unrest),
         _log((past.pace + np.float32(0.002)) / habits.unrest[RIGHT]),
+        _log((past.dash + np.float32(0.01)) / habits.unrest[RIGHT]),
+        _log(abs(past.lead[c, 1] + past.lead[other, 1]) * scale / habits.unrest[c] + np.float32(1)),
         np.float32(2) / np.float32(past.age + 1),
         np.float32(3) * source.overlap,
         np.float32(3) * target.overlap,
@@ -160,7 +164,9 @@ def _between(fitted: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _pairs(spots: np.ndarray, chains: Chains, gap: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _pairs(
+    spots: np.ndarray, chains: Chains, gap: int, count: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Up to `count` pairs of rows of one track, `gap` frames apart, spread over the tracks."""
     rows, offsets = chains
     pairs, n = np.empty((2, count), np.int64), 0
@@ -178,7 +184,9 @@ def _pairs(spots: np.ndarray, chains: Chains, gap: int, count: int) -> tuple[np.
 
 
 @compiled
-def _design(spots: np.ndarray, histories: np.ndarray, habits: Habits, earlier: np.ndarray, later: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _design(
+    spots: np.ndarray, histories: np.ndarray, habits: Habits, earlier: np.ndarray, later: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """What `describe` gives for each coordinate and pair, read in both directions."""
     shape = COORDINATES, 2 * len(earlier)
     changes, shifts = np.empty(shape), np.empty((*shape, SHIFTS))

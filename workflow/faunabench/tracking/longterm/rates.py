@@ -129,7 +129,14 @@ def _chance_by_score(spots: np.ndarray, rows: np.ndarray, events: np.ndarray) ->
 
 
 @compiled
-def _jump_chances(scene: Scene, histories: np.ndarray, motion: Motion, rates: Rates, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
+def _jump_chances(
+    scene: Scene,
+    histories: np.ndarray,
+    motion: Motion,
+    rates: Rates,
+    earlier: np.ndarray,
+    later: np.ndarray,
+) -> np.ndarray:
     chances = np.empty(len(earlier))
     for index in range(len(earlier)):
         i, j = earlier[index], later[index]

@@ -133,7 +133,7 @@ def _measure_overlaps(scene: Scene) -> None:
 
 @compiled
 def nearest_links(scene: Scene) -> Links:
-    """Link boxes of neighbouring frames that are clearly each other's nearest. It needs no model."""
+    """Link boxes of neighbouring frames that are clearly each other's nearest, with no model."""
     spots, offsets, n = scene.spots, scene.offsets, len(scene.spots)
     links = Links(np.full(n, NONE), np.full(n, NONE))
     nearest, least, second = np.full((2, n), NONE), np.full((2, n), np.inf), np.full((2, n), np.inf)
@@ -150,6 +150,10 @@ def nearest_links(scene: Scene) -> Links:
                             least[side, row], nearest[side, row] = distance, other
         for i in range(offsets[frame], offsets[frame + 1]):
             j = nearest[0, i]
-            if j != NONE and nearest[1, j] == i and 2 * least[0, i] < min(second[0, i], second[1, j]):
+            if (
+                j != NONE
+                and nearest[1, j] == i
+                and 2 * least[0, i] < min(second[0, i], second[1, j])
+            ):
                 links.after[i], links.before[j] = j, i
     return links

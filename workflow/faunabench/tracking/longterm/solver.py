@@ -26,10 +26,10 @@ SURE = -4.0  # a link is beyond doubt if no swap of it gains more
 
 
 class Solver:
-    """`links` is the answer so far. `animals` is 0 if they come and go."""
+    """`links` is the answer so far."""
 
-    def __init__(self, scene: Scene, animals: int, hindsight: float) -> None:
-        self.scene, self.animals, self._hindsight = scene, animals, hindsight
+    def __init__(self, scene: Scene, hindsight: float) -> None:
+        self.scene, self.animals, self._hindsight = scene, 0, hindsight
         self.links = self.tracklets = nearest_links(scene)
         self.trust = np.zeros(len(scene.spots))
         self.looks = NO_LOOKS
@@ -40,9 +40,12 @@ class Solver:
         self._rates = first_rates(scene, area)
         self._learn_motion()
 
-    def link(self, duplicate_cost: float, certain: np.ndarray) -> Self:
-        """Link anew, and learn from the result. The rows in `certain` are not dropped."""
-        scene, histories = self.scene, self._histories
+    def link(self, animals: int, duplicate_cost: float, certain: np.ndarray) -> None:
+        """Link anew, and learn from the result.
+
+        `animals` is 0 if they come and go. The rows in `certain` are not dropped.
+        """
+        scene, histories, self.animals = self.scene, self._histories, animals
         self.tracklets = find_tracklets(scene, self._motion, histories)
         recall(scene, self.tracklets, self._habits, histories)
         chains = chains_of(self.tracklets)
@@ -58,14 +61,8 @@ class Solver:
         self.links = join_tracklets(
             scene, self.tracklets, chains, histories, self._motion, self._rates, worth, self.animals
         )
-        return self.learn()
-
-    def learn(self) -> Self:
         self._learn_motion()
-        self._rates = learn_rates(
-            self.scene, self.links, self._histories, self._motion, self._rates
-        )
-        return self
+        self._rates = learn_rates(scene, self.links, histories, self._motion, self._rates)
 
     def _learn_motion(self) -> None:
         recall(self.scene, self.links, self._habits, self._histories)

@@ -70,7 +70,7 @@ def _gain(judge: Judge, i: int, j: int, witnesses: int) -> float:
 
 @compiled
 def swap_gains(judge: Judge, swaps: np.ndarray, thorough: bool) -> np.ndarray:
-    """What each swap gains: by all witnesses if `thorough`, and otherwise by the links' own boxes."""
+    """What each swap gains: by all witnesses if `thorough`, or else by the links' own boxes."""
     witnesses = len(judge.witnesses) if thorough else 1
     gains, known = np.empty(len(swaps)), np.full(len(judge.places), np.nan, np.float32)
     for index, (i, j, k, m) in enumerate(swaps):
@@ -121,7 +121,7 @@ def _near_swaps(
         del spanning[n:]
         while entered < len(firsts) and spots[firsts[entered]].frame - patience <= frame:
             j, entered = firsts[entered], entered + 1
-            spanning.append((NONE, j, np.int64(spots[j].frame), UNLINKED, wanted[j]))
+            spanning.append((NONE, j, spots[j].frame + 0, UNLINKED, wanted[j]))
         for i in range(offsets[max(frame, 0)], offsets[frame + 1]):
             j = links.after[i]
             if j != DROPPED:

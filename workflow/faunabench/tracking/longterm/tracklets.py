@@ -16,7 +16,11 @@ def find_tracklets(scene: Scene, motion: Motion, histories: np.ndarray) -> Links
     links, history = Links(np.full(n, NONE), np.full(n, NONE)), histories[FORWARD]
     reach = (0.3 + 4 * motion.reach[1]) ** 2
     crowd = np.diff(offsets).max()
-    partner, best, second = np.empty((2, crowd), np.int64), np.empty((2, crowd)), np.empty((2, crowd))
+    partner, best, second = (
+        np.empty((2, crowd), np.int64),
+        np.empty((2, crowd)),
+        np.empty((2, crowd)),
+    )
     for frame in range(len(offsets) - 1):
         previous, first, end = offsets[max(frame - 1, 0)], offsets[frame], offsets[frame + 1]
         partner[:], best[:], second[:] = NONE, -2.0, -2.0

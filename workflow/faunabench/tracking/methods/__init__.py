@@ -7,11 +7,22 @@ from faunabench.tracking.methods import (
     deepocsort,
     imprassoc,
     longterm,
+    mcbyte,
     ocsort,
     strongsort,
 )
 
 METHODS = {
     module.METHOD.name: module.METHOD
-    for module in (bytetrack, ocsort, deepocsort, strongsort, botsort, imprassoc, cbiou, longterm)
+    for module in (
+        bytetrack,
+        ocsort,
+        deepocsort,
+        strongsort,
+        botsort,
+        imprassoc,
+        cbiou,
+        mcbyte,
+        longterm,
+    )
 }

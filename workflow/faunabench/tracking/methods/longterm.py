@@ -32,9 +32,10 @@ PARAMETERS = {
 
 def link(boxes: Boxes, animals: int, values: Values, certain: np.ndarray) -> Solver:
     """By motion alone."""
-    solver = Solver(make_scene(boxes), animals, values["hindsight"])
-    for _ in range(values["rounds"]):
-        solver.link(values["duplicate_cost"], certain)
+    solver = Solver(make_scene(boxes), values["hindsight"])
+    # The first rounds only teach, and are far quicker without a count.
+    for count in [0] * (values["rounds"] - 1) + [animals]:
+        solver.link(count, values["duplicate_cost"], certain)
     return solver.refine(values["passes"])
 
 
@@ -63,7 +64,7 @@ def run(detections: Boxes, cues: Cues, values: Values) -> Boxes:
         **vars(tracks),
         joins=joins,
         doubts=doubts,
-        warnings=check_count(solver),
+        warnings=tuple(check_count(solver)),
         appearance_weight=solver.looks.weight,
     )
 
@@ -72,6 +73,7 @@ METHOD = Method(
     "longterm",
     PARAMETERS,
     run,
+    presets={"waspmot": {}},
     wants=lambda values: Wants(appearance=values["with_appearance"], embedder=PATCHES),
     offline=True,
 )

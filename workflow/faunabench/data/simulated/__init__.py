@@ -1,0 +1,1 @@
+"""Simulated scenes. Each gives a video's truth and its pictures; `simulate` writes them."""

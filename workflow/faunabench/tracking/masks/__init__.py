@@ -1,0 +1,1 @@
+"""Masks for McByte. They need the `mcbyte` extra."""
