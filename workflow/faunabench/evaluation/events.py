@@ -41,7 +41,7 @@ def count_occlusions(truth: Boxes) -> int:
     """Unbroken runs of labelled frames in which two animals' boxes cover each other."""
     corners, areas, count = truth.xyxy, truth.xywh[:, 2:].prod(axis=1), 0
     before: set[frozenset[int]] = set()
-    for index in np.flatnonzero(np.diff(truth.offsets)):
+    for index in np.flatnonzero(np.diff(truth.offsets)).tolist():
         rows = truth.rows(index)
         iou, area = overlaps(corners[rows], corners[rows]), areas[rows]
         shared = iou * (area[:, None] + area) / (1 + iou)

@@ -19,7 +19,7 @@ class Sam2(MaskGenerator, MaskPropagator):
     """Each animal has a session of its own, since a session cannot forget one object."""
 
     def __init__(self, model: str, device: torch.device) -> None:
-        self._model: Any = Sam2VideoModel.from_pretrained(model).eval().to(device)  # type: ignore[arg-type]
+        self._model: Any = Sam2VideoModel.from_pretrained(model).eval().to(device)
         self._processor: Any = Sam2VideoProcessor.from_pretrained(model)
         self._device = device
         self._features = self._processor.init_video_session(inference_device=device).cache
