@@ -99,9 +99,9 @@ def describe(
 
 
 @inlined_part
-def evidence(spots: np.ndarray, history: np.ndarray, motion: Motion, row: int, other: int) -> float:
+def evidence(spots: np.ndarray, past: Record, motion: Motion, row: int, other: int) -> float:
     """How much likelier `other` is as this row's animal than as any box, as a logarithm."""
-    source, past, target = spots[row], history[row], spots[other]
+    source, target = spots[row], spots[other]
     gap = min(abs(target.frame - source.frame), LONGEST)
     total, surprise = -4 * _log(source.size) - motion.commonness[other], np.float32(0)
     for c in range(COORDINATES):
@@ -129,8 +129,8 @@ def carried(surprise: Any, own: Any, c: int) -> Any:
 def mutual_evidence(
     spots: np.ndarray, histories: np.ndarray, motion: Motion, earlier: int, later: int
 ) -> float:
-    forward = evidence(spots, histories[FORWARD], motion, earlier, later)
-    return (forward + evidence(spots, histories[BACKWARD], motion, later, earlier)) / 2
+    forward = evidence(spots, histories[FORWARD, earlier], motion, earlier, later)
+    return (forward + evidence(spots, histories[BACKWARD, later], motion, later, earlier)) / 2
 
 
 def learn_motion(

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from faunabench.common.compiled import compiled, inlined_part, part
-from faunabench.tracking.longterm.history import BACKWARD, FORWARD
+from faunabench.tracking.longterm.history import BACKWARD, FORWARD, advance
 from faunabench.tracking.longterm.looks import Looks, likeness
-from faunabench.tracking.longterm.motion import LONGEST, Motion, mutual_evidence
+from faunabench.tracking.longterm.motion import LONGEST, Motion, evidence, mutual_evidence
 from faunabench.tracking.longterm.rates import Rates, edge_cost, link_gain
 from faunabench.tracking.longterm.scene import DROPPED, NONE, Links, Scene
 
@@ -23,6 +23,7 @@ WITNESSES = np.array(
     ],
     float,
 )
+AFTERMATH, AFTERMATH_WEIGHT = 4, 0.75  # the steps on each side that a new history explains anew
 HORIZON = 20  # boxes on either side, within which a swap changes the gains of others
 HOPELESS = -12.0  # a swap that loses this much on the links' own boxes is not examined further
 UNLIKELY = 300.0  # nor is one that makes the links this much more remote
@@ -68,13 +69,35 @@ def _gain(judge: Judge, i: int, j: int, witnesses: int) -> float:
     return link_gain(spots, rates, i, j, total / weights) + looks
 
 
+@part
+def _aftermath(judge: Judge, i: int, j: int, room: np.ndarray) -> float:
+    """How much likelier the steps beside a new link become, with the history that it gives them."""
+    spots, motion, scratch, total = judge.scene.spots, judge.motion, room[0], 0.0
+    if i == NONE or j == NONE:
+        return total
+    for direction, last, row, onward in ((FORWARD, i, j, 1), (BACKWARD, j, i, -1)):
+        history = judge.histories[direction]
+        advance(spots[last], history[last], spots[row], scratch, motion.habits)
+        if not (scratch.age and history[row].age):  # a jump, which leaves no history to compare
+            continue
+        for _ in range(min(AFTERMATH, judge.histories[1 - direction, row].age)):
+            last, row = row, judge.rows[judge.places[row] + onward]
+            total += evidence(spots, scratch, motion, last, row)
+            total -= evidence(spots, history[last], motion, last, row)
+            advance(spots[last], scratch, spots[row], scratch, motion.habits)
+    return AFTERMATH_WEIGHT * total / 2
+
+
 @compiled
 def swap_gains(judge: Judge, swaps: np.ndarray, thorough: bool) -> np.ndarray:
     """What each swap gains: by all witnesses if `thorough`, or else by the links' own boxes."""
     witnesses = len(judge.witnesses) if thorough else 1
     gains, known = np.empty(len(swaps)), np.full(len(judge.places), np.nan, np.float32)
+    scratch = judge.histories[0, :1].copy()
     for index, (i, j, k, m) in enumerate(swaps):
         gains[index] = _gain(judge, i, m, witnesses) + _gain(judge, k, j, witnesses)
+        if thorough:
+            gains[index] += _aftermath(judge, i, m, scratch) + _aftermath(judge, k, j, scratch)
         for earlier, later in ((i, j), (k, m)):
             if earlier == NONE or np.isnan(known[earlier]):
                 gain = _gain(judge, earlier, later, witnesses)
@@ -91,7 +114,7 @@ def find_swaps(judge: Judge, links: Links, wanted: np.ndarray) -> tuple[np.ndarr
     swaps = _near_swaps(judge.scene, links, judge.motion.reach, judge.closed, wanted)
     gains = swap_gains(judge, swaps, False)
     swaps, gains = swaps[gains > HOPELESS], gains[gains > HOPELESS]
-    return swaps, swap_gains(judge, swaps, True) if len(judge.witnesses) > 1 else gains
+    return swaps, swap_gains(judge, swaps, True)
 
 
 @inlined_part

@@ -3,7 +3,7 @@
 import numpy as np
 
 from faunabench.common.compiled import compiled
-from faunabench.tracking.longterm.history import FORWARD, advance
+from faunabench.tracking.longterm.history import FORWARD, extend
 from faunabench.tracking.longterm.motion import Motion, evidence
 from faunabench.tracking.longterm.scene import NONE, Links, Scene
 
@@ -28,7 +28,7 @@ def find_tracklets(scene: Scene, motion: Motion, histories: np.ndarray) -> Links
             a = spots[i]
             for j in range(first, end):
                 if (a.x - spots[j].x) ** 2 + (a.y - spots[j].y) ** 2 < reach * a.size**2:
-                    gain = evidence(spots, history, motion, i, j)
+                    gain = evidence(spots, history[i], motion, i, j)
                     for side, place, other in ((0, i - previous, j), (1, j - first, i)):
                         second[side, place] = max(second[side, place], min(gain, best[side, place]))
                         if gain > best[side, place]:
@@ -39,5 +39,5 @@ def find_tracklets(scene: Scene, motion: Motion, histories: np.ndarray) -> Links
                 rival = max(second[0, i - previous], second[1, j - first])
                 if best[1, j - first] > rival + MARGIN:
                     links.after[i], links.before[j] = j, i
-            advance(spots, history, motion.habits, links.before[j], j)
+            extend(spots, history, motion.habits, links.before[j], j)
     return links
