@@ -32,6 +32,7 @@ test-long: $(INSTALLED)
 
 bench: $(INSTALLED) .venv-boxmot11
 	$(BIN)/python benchmarks/trackers.py
+	$(BIN)/python benchmarks/identities.py
 	$(BIN)/python benchmarks/tuning.py
 	$(BIN)/python benchmarks/detection.py
 	$(BIN)/python benchmarks/codino.py

@@ -13,6 +13,7 @@ from faunabench.data.mot import write_mot
 from faunabench.tracking.method import Cues
 from faunabench.tracking.methods import METHODS
 
+ONLINE = {name: each for name, each in METHODS.items() if name not in ("longterm", "mcbyte")}
 SIZE, SPACING = 40, 120  # pixels: an animal's side, and that of its share of the arena
 EMBEDDING_LENGTH = 8  # short, so that time and memory are the tracker's and not the input's
 
@@ -38,7 +39,7 @@ def time_all(folder: Path) -> dict[str, float]:
     scene = dict(np.load(folder / "scene.npz"))
     cues = Cues(scene.pop("embeddings"))
     boxes, seconds = Boxes(**scene), {}
-    for name, method in METHODS.items():
+    for name, method in ONLINE.items():
         values = resolve(name, method.parameters)
         method.run(Boxes.from_rows([], []), Cues(cues.embeddings[:0]), values)  # loads the code
         start = time.process_time()

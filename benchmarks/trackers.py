@@ -1,6 +1,6 @@
 """Time the trackers on one core: against peers, as a whole command, and at scale.
 
-Name some of `speed`, `command` and `scale` to run only those. All times are CPU times.
+Name some of `speed`, `command`, `scale` and `longterm` to run only those. All times are CPU times.
 """
 
 import os
@@ -9,6 +9,7 @@ import sys
 os.environ["OMP_NUM_THREADS"] = "1"
 sys.path.append(sys.path.pop(0))  # so that `import trackers` finds the peer, and not this file
 
+import itertools
 import json
 import statistics
 import subprocess
@@ -19,20 +20,18 @@ from pathlib import Path
 import numpy as np
 import scale
 from boxmot11 import SHARED, TRACKERS, Case, make_case, paper_values, run_boxmot11
+from identity_set import make_identity_set
 from peers import time_boxmot, time_trackers
 from tabulate import tabulate
 
+from faunabench.common.files import read_json
 from faunabench.common.parameters import resolve
 from faunabench.data.sequences import find_sequences
+from faunabench.data.simulate import simulate
+from faunabench.data.simulated.arena import Arena
 from faunabench.tracking.method import Cues
 from faunabench.tracking.methods import METHODS
 
-IDENTITY_SET = {
-    "pigs23": "pigs23/2M30S",
-    "pigs9": "pigs9/09080902",
-    "ants6": "arenas/ants6",
-    "sowbugs5": "arenas/sowbugs5",
-}
 SCENES = [(25, 20_000), (500, 1_000), (500, 10_000), (10, 100_000), (10, 1_000_000)]
 # A child's peak memory starts from its parent's, so a small process stands between.
 MEASURE = """import resource, subprocess, sys
@@ -50,7 +49,7 @@ def speed(scratch: Path) -> list[dict]:
     answers = run_boxmot11([(name, paper_values(name), case) for name in TRACKERS])
     old = {name: seconds for name, (_, seconds) in zip(TRACKERS, answers, strict=True)}
     table = []
-    for name, method in METHODS.items():
+    for name, method in scale.ONLINE.items():
         settings = resolve(name, method.parameters), paper_values(name)
         ours = max(time_ours(name, values, case) for values in settings)
         peers = {
@@ -73,10 +72,7 @@ def speed(scratch: Path) -> list[dict]:
 
 def command(scratch: Path) -> list[dict]:
     """`faunabench track` on the identity set. Target: 10 times `trackers`' ByteTrack loop."""
-    cases = [f"{name}={SHARED}/data/{path}/gt/gt.txt" for name, path in IDENTITY_SET.items()]
-    maker = [sys.executable, SHARED / "tools/make_cases.py", scratch / "in", "1", *cases]
-    subprocess.run(maker, check=True, stdout=subprocess.DEVNULL)
-    sequences = find_sequences(scratch / "in")
+    sequences = make_identity_set(scratch / "in", 1)
     peer = sum(time_trackers("bytetrack", sequence.detections()) for sequence in sequences)
     table = []
     for name in ("bytetrack", "ocsort", "botsort", "cbiou"):
@@ -107,6 +103,26 @@ def at_scale(scratch: Path) -> list[dict]:
     return table
 
 
+def longterm(scratch: Path) -> list[dict]:
+    """`faunabench track --tracker longterm` on 25 simulated animals. Targets: 3 s, 13x, 2 GB."""
+    table = []
+    for scene, n_frames in itertools.product(("circling", "arena"), (12_000, 120_000)):
+        folder, source = scratch / f"{scene}{n_frames}", []
+        if scene == "circling":
+            scale.save_scene(folder, 25, n_frames)
+        else:  # its first video has 29% fewer wasps than the average
+            simulate(folder, 1, n_frames, 35, 0, Arena(jumps=n_frames // 3000), film=False)
+            source = ["--oracle"]
+        runs = []
+        for _ in range(3):
+            used = track(folder, "longterm", folder / "out", "--animals=25", *source)
+            [record] = read_json(folder / "out/run.json")["sequences"].values()
+            runs.append((record["seconds"], *used))
+        row = dict(zip(("tracker, s", "command, s", "GB"), np.median(runs, axis=0), strict=True))
+        table.append({"scene": scene, "frames": n_frames, **row})
+    return table
+
+
 def time_ours(name: str, values: dict, case: Case) -> float:
     """The median of several runs, so not the first, which loads the compiled code."""
     times = []
@@ -117,8 +133,9 @@ def time_ours(name: str, values: dict, case: Case) -> float:
     return statistics.median(times)
 
 
-def track(sequences: Path, name: str, output: Path) -> tuple[float, float]:
-    return measure("-m", "faunabench", "track", sequences, "--tracker", name, "-o", output)[:2]
+def track(sequences: Path, name: str, output: Path, *options: str) -> tuple[float, float]:
+    arguments = sequences, "--tracker", name, "-o", output, *options
+    return measure("-m", "faunabench", "track", *arguments)[:2]
 
 
 def measure(*arguments: str | Path) -> tuple[float, float, str]:
@@ -132,7 +149,12 @@ def measure(*arguments: str | Path) -> tuple[float, float, str]:
     return seconds, gigabytes, "\n".join(printed)
 
 
-PARTS = {"speed": (speed, ",.0f"), "command": (command, ".2f"), "scale": (at_scale, ".2f")}
+PARTS = {
+    "speed": (speed, ",.0f"),
+    "command": (command, ".2f"),
+    "scale": (at_scale, ".2f"),
+    "longterm": (longterm, ".2f"),
+}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):

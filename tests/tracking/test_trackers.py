@@ -20,7 +20,11 @@ from faunabench.tracking.methods import METHODS
 from faunabench.tracking.methods.declare import OUTPUT_FILTER
 
 ROOT = Path(__file__).parents[2]
-every_tracker = pytest.mark.parametrize("name", METHODS)
+WITHOUT_PIXELS = [name for name in METHODS if name != "mcbyte"]
+every_tracker = pytest.mark.parametrize("name", WITHOUT_PIXELS)
+every_online_tracker = pytest.mark.parametrize(
+    "name", [name for name in WITHOUT_PIXELS if not METHODS[name].offline]
+)
 
 
 class Seen(NamedTuple):
@@ -198,14 +202,14 @@ def test_the_detections_box_can_be_written_in_place_of_the_filters(name):
     assert track(name, scene, write_detections=True).xywh[-1].tolist() == [10, 0, 100, 100]
 
 
-@every_tracker
+@every_online_tracker
 def test_the_output_filter_drops_wide_and_small_boxes(name):
     scene = [[Seen(0, width=150), Seen(500, width=170), Seen(900, width=9, height=9)]] * 5
     assert count_ids(name, scene) == 3
     assert set(track(name, scene, max_aspect=1.6, min_area=100).xywh[:, 2].round()) == {150}
 
 
-@every_tracker
+@every_online_tracker
 def test_more_tracks_than_were_made_room_for(name):
     scene = [[Seen(1000 * (t // 5))] for t in range(5 * 300)]
     keep = "track_buffer" if "track_buffer" in METHODS[name].parameters else "max_age"
@@ -336,7 +340,7 @@ def test_the_pigbench_preset_gives_boxmots_scores(shared, monkeypatch, name, n_r
     assert (count, scores["HOTA"], scores["IDF1"]) == pytest.approx((n_rows, hota, idf1), abs=1e-3)
 
 
-@every_tracker
+@pytest.mark.parametrize("name", METHODS)
 def test_the_manual_lists_every_parameter_with_its_default(name):
     manual = (ROOT / "docs/trackers.md").read_text()
     section = manual.partition(f"### `{name}`")[2].partition("\n#")[0]

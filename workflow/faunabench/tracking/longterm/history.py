@@ -39,7 +39,9 @@ def learn_habits(scene: Scene, links: Links) -> Habits:
     change[:, 1:] /= first["size"][:, None]
     change = np.vstack([change, np.full(COORDINATES, 0.1)])
     typical = np.minimum(change, np.quantile(change, 0.95, axis=0)).mean(axis=0)
-    return Habits((typical + 0.002).astype(np.float32), float(np.quantile(change[:, 1:].max(axis=1), 0.98)))
+    return Habits(
+        (typical + 0.002).astype(np.float32), float(np.quantile(change[:, 1:].max(axis=1), 0.98))
+    )
 
 
 @inlined_part
