@@ -13,6 +13,8 @@ from faunabench.detection.catalog import make_family, make_recipe
 from faunabench.detection.codino import family as codino
 from faunabench.detection.family import Progress, Sample
 from faunabench.detection.inference import Detector
+from faunabench.detection.training.ranks import Ranks
+from faunabench.detection.training.trainer import Trainer
 
 # isort: split
 from mmdet.structures import DetDataSample
@@ -175,12 +177,8 @@ def test_every_weight_gets_a_gradient_with_or_without_recomputation():
 )
 def test_awkward_images_train_and_detect(sample, half):
     family, model = tiny()
-    optimizer = family.optimizer(model)
-    with torch.autocast("cpu", enabled=half):
-        loss = sum(family.loss(model, [sample], None).values())
-    loss.backward()
-    optimizer.step()
-    assert loss.isfinite()
+    trainer = Trainer(model, family.loss, family.optimizer, Ranks(torch.device("cpu")), amp=half)
+    assert np.isfinite(sum(trainer.step([sample], None).values()))
     assert all(weight.isfinite().all() for weight in model.parameters())
     with torch.autocast("cpu", enabled=half), torch.inference_mode():
         (rows,) = family.predict(model.eval(), torch.tensor(sample.image[None]), 0)

@@ -150,6 +150,22 @@ def test_the_moving_average_is_mmdets():
     assert trainer.average.weight.item() == pytest.approx(1 + 0.9 / math.e + 0.1)
 
 
+def test_mixed_precision_skips_a_step_whose_gradient_overflows():
+    def loss(model, offset):
+        return {"root": (model.weight - model.weight.detach() + offset).sqrt().sum()}
+
+    def optimizer(model):
+        return torch.optim.SGD(model.parameters(), lr=1)
+
+    model = torch.nn.Linear(1, 1, bias=False)
+    trainer = Trainer(model, loss, optimizer, Ranks(torch.device("cpu")), amp=True)
+    start = model.weight.item()
+    trainer.step(0.0)
+    assert model.weight.item() == start
+    trainer.step(1.0)
+    assert model.weight.item() == pytest.approx(start - 0.5)
+
+
 def test_mixed_precision_changes_the_loss_little(train, scenes, tmp_path, monkeypatch):
     """bfloat16, which a CPU without instructions for it emulates."""
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)

@@ -80,3 +80,8 @@ def test_another_studys_missing_data_is_no_obstacle(plan):
         ["pen"],
         [],
     )
+
+
+def test_corrections_may_not_lie_where_a_rerun_would_delete_them(plan):
+    with pytest.raises(SystemExit, match="copy your answers out"):
+        plan(f"{CONFIG}    corrections: results/barn/tracks/det.txt/longterm/doubts\n")

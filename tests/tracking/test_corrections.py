@@ -83,6 +83,7 @@ def test_the_doubts_file_is_filled_in_and_given_back(track, tmp_path):
         ((20, WEST, 180, WEST, "yes"), "frame 20 has no detection at 200, 500"),
         ((20, NORTH, 999, WEST, "yes"), "frame 999 has no detection"),
         ((20, NORTH, 180, WEST, "perhaps"), "must be yes or no"),
+        (("1.020", NORTH, 180, WEST, "yes"), "in digits alone"),
         (("", NORTH, 180, WEST, "yes"), "needs a number"),
     ],
 )

@@ -40,7 +40,10 @@ def check_data(study: Study) -> None:
             raise ConfigError([*here, "parameters", detector, "init"], f"{init}: no such file")
     if settings.corrections:
         with at(*here, "corrections"):
-            find_answers(Path(settings.corrections).expanduser(), study.tracked(study.sources[0]))
+            path = Path(settings.corrections).expanduser()
+            if path.resolve().is_relative_to((study.folder / "tracks").resolve()):
+                raise InputError(f"{path}: Snakemake empties this folder; copy your answers out")
+            find_answers(path, study.tracked(study.sources[0]))
     if settings.image_budget:
         settings.image_budget.check_files([*here, "image_budget"])
     if study.unseen:

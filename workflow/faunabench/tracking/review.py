@@ -1,6 +1,5 @@
 """What a tracker asks a person to check, and the answers: joins/, doubts/ and corrections."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,8 +22,8 @@ _VERDICTS |= dict.fromkeys(("no", "n", "false", "0"), False)
 
 class Sighting(NamedTuple):
     frame: int
-    x: float
-    y: float
+    x: int
+    y: int
 
 
 @dataclass(frozen=True)
@@ -46,12 +45,11 @@ def read_answers(path: Path) -> tuple[Answer, ...]:
         if row["same"].lower() not in _VERDICTS:
             raise InputError(f"{source}: same must be yes or no, not '{row['same']}'")
         try:
-            numbers = [float(row[name]) for name in _ENDS]
-            first, second = (Sighting(round(f), x, y) for f, x, y in (numbers[:3], numbers[3:]))
-            if not math.isfinite(sum(numbers)):
-                raise ValueError
-        except (KeyError, ValueError, OverflowError):
-            raise InputError(f"{source}: needs a number under each of {', '.join(_ENDS)}") from None
+            numbers = [int(row[name].removesuffix(".0")) for name in _ENDS]
+        except (KeyError, ValueError):
+            wanted = f"needs a number under each of {', '.join(_ENDS)}, in digits alone"
+            raise InputError(f"{source}: {wanted}") from None
+        first, second = Sighting(*numbers[:3]), Sighting(*numbers[3:])
         answers.append(Answer((first, second), _VERDICTS[row["same"].lower()], source))
     return tuple(answers)
 
@@ -83,7 +81,7 @@ def write_doubts(path: Path, doubts: np.ndarray, answers: Sequence[Answer]) -> N
     """The answers come last, so that the file can serve as the next round's corrections."""
     lines = [_ROW % doubt + "," for doubt in doubts.tolist()]
     for answer in answers:
-        ends = ",".join(f"{value:.10g}" for each in answer.sightings for value in each)
+        ends = ",".join(str(value) for each in answer.sightings for value in each)
         lines.append(f",,,,{ends},{'yes' if answer.same else 'no'}")
     _write(path, ",same", lines)
 

@@ -33,7 +33,8 @@ class Trainer:
         self.optimizer = make_optimizer(model)
         self.steps = 0
         self._objective = ranks.spread(_Objective(model, loss))
-        self._scaler = torch.GradScaler("cuda", enabled=amp and ranks.device.type == "cuda")
+        # It also skips a step whose gradients are not finite, which bfloat16 can give too.
+        self._scaler = torch.GradScaler(ranks.device.type, enabled=amp)
         self._ranks, self._amp = ranks, amp
         self._max_grad_norm, self._ema_momentum = max_grad_norm, ema_momentum
 
@@ -77,8 +78,7 @@ class Trainer:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         for name, part in self._parts().items():
             part.load_state_dict(state[name])
-        if state["scaler"]:  # empty if it was saved on a CPU
-            self._scaler.load_state_dict(state["scaler"])
+        self._scaler.load_state_dict(state["scaler"])
         self.steps = state["steps"]
 
 

@@ -25,7 +25,7 @@ def _row(boxes: Boxes, answer: Answer, sighting: Sighting) -> int:
     away = abs(xywh[:, :2] + xywh[:, 2:] / 2 - (sighting.x, sighting.y))
     inside = np.flatnonzero((away <= xywh[:, 2:] / 2 + 1).all(axis=1))
     if not len(inside):
-        place = f"{sighting.x:g}, {sighting.y:g}"
+        place = f"{sighting.x}, {sighting.y}"
         raise InputError(f"{answer.source}: frame {sighting.frame} has no detection at {place}")
     return rows.start + inside[np.hypot(*away[inside].T).argmin()]
 
