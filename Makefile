@@ -42,9 +42,10 @@ parity: $(INSTALLED) .venv-boxmot11
 	$(BIN)/python benchmarks/parity.py
 
 # The pins are complete, and --no-deps keeps out the OpenCV that needs libGL.
-$(INSTALLED): envs/requirements.txt pyproject.toml
-	$(PYTHON) -m venv .venv
+$(INSTALLED): envs/requirements.txt envs/boxmot.txt pyproject.toml
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --no-deps -r envs/requirements.txt
+	$(BIN)/pip install --no-deps --ignore-requires-python -r envs/boxmot.txt
 	$(BIN)/pip install --no-deps -e .
 	touch $@
 
