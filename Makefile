@@ -1,8 +1,8 @@
 PYTHON ?= python3
+OLD_PYTHON ?= python3.11
 CORES ?= 2
 BIN := .venv/bin
 INSTALLED := .venv/installed
-SITE := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 
 .PHONY: demo install lint format test test-long bench parity
 .DELETE_ON_ERROR:
@@ -49,9 +49,7 @@ $(INSTALLED): envs/requirements.txt envs/boxmot.txt pyproject.toml
 	$(BIN)/pip install --no-deps -e .
 	touch $@
 
-# boxmot 11.0.6 and NumPy 1. The rest, such as torch, is borrowed from .venv.
-.venv-boxmot11: envs/boxmot11.txt | $(INSTALLED)
-	$(PYTHON) -m venv --clear $@
+.venv-boxmot11: envs/boxmot11.txt
+	$(OLD_PYTHON) -m venv --clear $@
 	$@/bin/pip install --no-deps -r $< || { rm -r $@; false; }
-	$(BIN)/python $(SITE) > "$$($@/bin/python $(SITE))/main.pth"
 	touch $@

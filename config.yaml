@@ -20,7 +20,7 @@ studies:
   demo:
     simulate: {videos: 6, frames: 200, animals: 8}
     detectors: [yolov8-tiny]
-    trackers: [bytetrack, ocsort, longterm, "boxmot:bytetrack"]
+    trackers: [bytetrack, ocsort, cbiou, longterm]
     parameters:
       yolov8-tiny: {epochs: 5}
     oracle: true

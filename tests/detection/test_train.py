@@ -134,6 +134,15 @@ def test_ranks_share_the_batch_that_one_rank_would_get(scenes):
     np.testing.assert_equal(shares, [whole[index::3] for index in range(3)])
 
 
+def test_worker_processes_make_the_same_batches(scenes):
+    """A training on a GPU has them, and they start afresh and not as forks."""
+    family = catalog.make_family(catalog.make_recipe("yolox-s", {"size": 96}))
+    with open_dataset(scenes) as images:
+        batches = Batches(family, images, 0, Ranks(CPU))
+        own, theirs = (next(iter(batches.starting_at(1, workers))) for workers in (0, 1))
+    np.testing.assert_equal(theirs, own)
+
+
 def test_the_moving_average_is_mmdets():
     model = torch.nn.Linear(1, 1, bias=False)
     torch.nn.init.zeros_(model.weight)
@@ -158,7 +167,7 @@ def test_mixed_precision_skips_a_step_whose_gradient_overflows():
         return torch.optim.SGD(model.parameters(), lr=1)
 
     model = torch.nn.Linear(1, 1, bias=False)
-    trainer = Trainer(model, loss, optimizer, Ranks(torch.device("cpu")), amp=True)
+    trainer = Trainer(model, loss, optimizer, Ranks(CPU), amp=True)
     start = model.weight.item()
     trainer.step(0.0)
     assert model.weight.item() == start

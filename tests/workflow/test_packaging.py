@@ -35,3 +35,12 @@ def test_plain_pip_gives_opencv_without_libgl_and_the_workflow(tmp_path):
     run(bin_folder / "faunabench", "init", tmp_path / "study")
     assert "rule train" in run(bin_folder / "snakemake", "--dry-run", cwd=tmp_path / "study")
     run(bin_folder / "python", "-c", "import faunabench.detection.yolo.yolov8")
+
+    faunabench, pen = bin_folder / "faunabench", tmp_path / "pen"
+    run(faunabench, "simulate", "--videos=1", "--frames=5", "-o", pen)
+    track = faunabench, "track", pen, "--oracle", "--tracker=boxmot:ocsort", "-o", tmp_path / "out"
+    assert "needs boxmot" in subprocess.run(track, capture_output=True, text=True).stderr
+    run(bin_folder / "pip", "install", "--no-compile", "--constraint", pins, f"{ROOT}[boxmot]")
+    alone = "--no-deps", "--ignore-requires-python"
+    run(bin_folder / "pip", "install", *alone, "-r", tmp_path / "study/envs/boxmot.txt")
+    run(*track)

@@ -10,6 +10,7 @@ from faunabench.common.errors import InputError
 from faunabench.common.files import staged_folder
 from faunabench.data.datasets import read_prepared, write_manifest
 from faunabench.detection.pools import Experiment, Pools
+lazy from faunabench.reporting.image_budget import write_summary
 
 log = logging.getLogger(__name__)
 
@@ -102,8 +103,6 @@ def _sample(args: Namespace) -> None:
 
 def _summary(args: Namespace) -> None:
     """write the runs' scores, their means and the figure"""
-    from faunabench.reporting.image_budget import write_summary
-
     if args.patience < 0:
         raise InputError("--patience must be at least 0")
     write_summary(

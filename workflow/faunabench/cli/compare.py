@@ -1,15 +1,21 @@
 import logging
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from faunabench.cli.labelled import add_labelled_files, by_label, held_out_detections
 from faunabench.cli.options import add_output, add_seed
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_json, staged_folder
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from faunabench.data.datasets import open_dataset
+lazy from faunabench.data.sequences import find_sequences
+lazy from faunabench.data.splits import given_splits, read_metadata
+lazy from faunabench.evaluation.pooling import DetectionResults, TrackResults
+lazy from faunabench.evaluation.tracks import COUNTS_VERSION
+lazy from faunabench.evaluation.uncertainty import compare
+lazy from faunabench.reporting.spreadsheets import to_csv
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +30,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from faunabench.reporting.spreadsheets import to_csv
-
     files = by_label(args.files)
     of_detections = isinstance(read_json(next(iter(files.values()))), list)
     tables = (_detections if of_detections else _tracks)(args.truth, files, args.seed)
@@ -34,11 +38,7 @@ def run(args: Namespace) -> None:
             (scratch / f"{name}.csv").write_text(to_csv(table), encoding="utf-8")
 
 
-def _detections(truth: Path, files: dict[str, Path], seed: int) -> "dict[str, pd.DataFrame]":
-    from faunabench.data.datasets import open_dataset
-    from faunabench.evaluation.pooling import DetectionResults
-    from faunabench.evaluation.uncertainty import compare
-
+def _detections(truth: Path, files: dict[str, Path], seed: int) -> dict[str, pd.DataFrame]:
     with open_dataset(truth, seed) as images:
         scored, found = held_out_detections(images, files)
     units = [f"video {each.video}" if each.video else f"image {each.name}" for each in scored]
@@ -48,12 +48,7 @@ def _detections(truth: Path, files: dict[str, Path], seed: int) -> "dict[str, pd
     return compare(results, units, [image.traits for image in scored], seed)
 
 
-def _tracks(truth: Path, files: dict[str, Path], seed: int) -> "dict[str, pd.DataFrame]":
-    from faunabench.data.sequences import find_sequences
-    from faunabench.data.splits import given_splits, read_metadata
-    from faunabench.evaluation.pooling import TrackResults
-    from faunabench.evaluation.uncertainty import compare
-
+def _tracks(truth: Path, files: dict[str, Path], seed: int) -> dict[str, pd.DataFrame]:
     scores = {label: _read_scores(file) for label, file in files.items()}
     true_boxes = {
         files[label]: {(name, row["GT_Dets"]) for name, row in each["sequences"].items()}
@@ -74,8 +69,6 @@ def _tracks(truth: Path, files: dict[str, Path], seed: int) -> "dict[str, pd.Dat
 
 
 def _read_scores(file: Path) -> dict[str, Any]:
-    from faunabench.evaluation.tracks import COUNTS_VERSION
-
     scores = read_json(file)
     if not isinstance(scores, dict) or not isinstance(scores.get("counts"), dict):
         raise InputError(

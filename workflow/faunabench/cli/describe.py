@@ -1,15 +1,20 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from faunabench.cli.options import add_output, add_seed
 from faunabench.common.errors import InputError, unknown
 from faunabench.common.files import read_json, staged_folder
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+lazy from faunabench.data.datasets import is_dataset, open_dataset
+lazy from faunabench.data.sequences import find_sequences
+lazy from faunabench.data.splits import given_splits, read_metadata
+lazy from faunabench.data.statistics import Video, image_tables, video_tables
+lazy from faunabench.reporting.dataset_figures import image_figures, video_figures
+lazy from faunabench.reporting.spreadsheets import to_csv
+lazy from faunabench.reporting.style import save_figure
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -25,12 +30,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from faunabench.data.datasets import is_dataset, open_dataset
-    from faunabench.data.sequences import find_sequences
-    from faunabench.data.splits import given_splits, read_metadata
-    from faunabench.data.statistics import Video, image_tables, video_tables
-    from faunabench.reporting.dataset_figures import image_figures, video_figures
-
     if args.data.exists() and is_dataset(args.data):
         if args.splits:
             raise InputError(f"{args.data}: holds images, and --splits is for sequences")
@@ -60,11 +59,8 @@ def _read_splits(file: Path, known: list[str]) -> dict[str, str]:
 
 
 def _write(
-    tables: "Mapping[str, pd.DataFrame]", figures: "Iterable[tuple[str, Figure]]", folder: Path
+    tables: Mapping[str, pd.DataFrame], figures: Iterable[tuple[str, Figure]], folder: Path
 ) -> None:
-    from faunabench.reporting.spreadsheets import to_csv
-    from faunabench.reporting.style import save_figure
-
     with staged_folder(folder) as scratch:
         for name, table in tables.items():
             (scratch / f"{name}.csv").write_text(to_csv(table), encoding="utf-8")

@@ -14,6 +14,8 @@ from faunabench.data.datasets import is_dataset, open_dataset
 from faunabench.data.images import IMAGE_SUFFIXES, list_images
 from faunabench.data.sequences import list_sequences
 from faunabench.data.splits import SPLITS, most_held_out
+lazy from faunabench.cli.tracking_options import sequences_with_frames
+lazy from faunabench.detection.inference import Detector
 
 log = logging.getLogger(__name__)
 
@@ -73,22 +75,16 @@ def open_images(args: Namespace) -> Iterator[dict[str, Path]]:
 
 def _detect_images(args: Namespace) -> None:
     with open_images(args) as paths, staged_folder(args.output) as scratch:
-        from faunabench.detection.inference import Detector
-
         found = Detector.load(args.detector, args.device, dict(args.set)).detect_images(paths)
         write_detections(scratch / "detections.json", found)
     log.info("%s: %d images", args.output / "detections.json", len(found))
 
 
 def _detect_sequences(args: Namespace) -> None:
-    from faunabench.cli.tracking_options import sequences_with_frames
-
     if args.split:
         raise InputError("--only picks sequences and --split picks images; give one of them")
     sequences = sequences_with_frames(args)
     with staged_folder(args.output) as scratch:
-        from faunabench.detection.inference import Detector
-
         detector = Detector.load(args.detector, args.device, dict(args.set))
         for sequence in sequences:
             frames = detector.write_sequence(sequence, scratch / f"{sequence.name}.txt")

@@ -4,6 +4,10 @@ from pathlib import Path
 
 from faunabench.cli.options import add_only, add_output, positive
 from faunabench.common.errors import InputError
+lazy from faunabench.data.mot import read_mot
+lazy from faunabench.data.sequences import find_sequences
+lazy from faunabench.data.video import write_video
+lazy from faunabench.reporting.overlay import draw_tracks
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -22,11 +26,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from faunabench.data.mot import read_mot
-    from faunabench.data.sequences import find_sequences
-    from faunabench.data.video import write_video
-    from faunabench.reporting.overlay import draw_tracks
-
     if args.output.suffix != ".mp4":
         raise InputError(f"{args.output}: the output's name must end in .mp4")
     sequence, *others = find_sequences(args.input, args.only)

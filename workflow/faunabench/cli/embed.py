@@ -7,6 +7,7 @@ from faunabench.cli.options import add_device
 from faunabench.cli.tracking_options import add_sequences, sequences_with_frames
 from faunabench.common.files import staged_folder
 from faunabench.tracking.cues.names import DEFAULT_EMBEDDER
+lazy from faunabench.tracking.cues.extraction import extract_embeddings, make_embedder
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +26,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     sequences = sequences_with_frames(args)
-
-    from faunabench.tracking.cues.extraction import extract_embeddings, make_embedder
 
     embedder = make_embedder(args.model, args.device)
     with staged_folder(args.output) as staged:

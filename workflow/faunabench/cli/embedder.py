@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from faunabench.cli.options import add_output
 from faunabench.tracking.cues.names import DEFAULT_EMBEDDER
+lazy from faunabench.tracking.cues.networks import build_network, read_weights, save_weights
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,8 +19,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from faunabench.tracking.cues.networks import build_network, read_weights, save_weights
-
     weights = read_weights(args.model)
     build_network(weights)  # weights that do not fit should fail here, not in a queued job
     save_weights(weights, args.output)

@@ -4,9 +4,19 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+lazy from tabulate import tabulate
+
 from faunabench.cli.options import add_only, add_seed
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_json, write_json
+lazy from faunabench.data.coco import read_detections
+lazy from faunabench.data.datasets import open_dataset
+lazy from faunabench.data.sequences import find_sequences
+lazy from faunabench.data.splits import most_held_out
+lazy from faunabench.data.traits import flag
+lazy from faunabench.evaluation.detections import average_precision, by_image
+lazy from faunabench.evaluation.pairing import read_pairs
+lazy from faunabench.evaluation.tracks import score_sequences
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +38,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from tabulate import tabulate
-
     file = args.prediction / "detections.json" if args.prediction.is_dir() else args.prediction
     if file.suffix == ".json" and file.exists() and not any(args.prediction.glob("*.txt")):
         scores = _score_detections(args, file)
@@ -50,13 +58,8 @@ def run(args: Namespace) -> None:
 
 
 def _score_tracks(args: Namespace) -> dict[str, Any]:
-    from faunabench.data.sequences import find_sequences
-    from faunabench.evaluation.pairing import read_pairs
-
     sequences = find_sequences(args.truth, args.only)
     pairs = read_pairs(sequences, args.prediction)
-
-    from faunabench.evaluation.tracks import score_sequences
 
     scores = score_sequences(pairs)
     record = (args.prediction if args.prediction.is_dir() else args.prediction.parent) / "run.json"
@@ -73,12 +76,6 @@ def _score_tracks(args: Namespace) -> dict[str, Any]:
 
 
 def _score_detections(args: Namespace, file: Path) -> dict[str, Any]:
-    from faunabench.data.coco import read_detections
-    from faunabench.data.datasets import open_dataset
-    from faunabench.data.splits import most_held_out
-    from faunabench.data.traits import flag
-    from faunabench.evaluation.detections import average_precision, by_image
-
     with open_dataset(args.truth, args.seed) as images:
         detections = by_image(images, read_detections(file), file)
     detected = [image for image in images if image.name in detections]

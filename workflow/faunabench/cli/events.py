@@ -5,6 +5,8 @@ from pathlib import Path
 
 from faunabench.cli.labelled import add_labelled_files, by_label
 from faunabench.cli.options import add_only, add_output
+lazy from faunabench.data.sequences import find_sequences
+lazy from faunabench.reporting.events import write_events
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,8 +20,5 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from faunabench.data.sequences import find_sequences
-    from faunabench.reporting.events import write_events
-
     sequences = find_sequences(args.truth, args.only)
     write_events(sequences, by_label(args.files), args.arena_cm, args.output)

@@ -4,6 +4,10 @@ from pathlib import Path
 from faunabench.cli.labelled import add_labelled_files, by_label, held_out_detections
 from faunabench.cli.options import add_output, add_seed
 from faunabench.common.files import staged_folder
+lazy from faunabench.data.datasets import open_dataset
+lazy from faunabench.evaluation.failures import find_failures
+lazy from faunabench.reporting.gallery import failure_gallery
+lazy from faunabench.reporting.style import save_figure
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -14,11 +18,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from faunabench.data.datasets import open_dataset
-    from faunabench.evaluation.failures import find_failures
-    from faunabench.reporting.gallery import failure_gallery
-    from faunabench.reporting.style import save_figure
-
     with open_dataset(args.dataset, args.seed) as images, staged_folder(args.output) as scratch:
         scored, found = held_out_detections(images, by_label(args.files))
         failures = {label: find_failures(scored, detections) for label, detections in found.items()}

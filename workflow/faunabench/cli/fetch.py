@@ -2,6 +2,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from faunabench.cli.options import add_output
+lazy from faunabench.data.remote.catalogue import Catalogue
+lazy from faunabench.data.remote.fetch import fetch
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,7 +30,4 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from faunabench.data.remote.catalogue import Catalogue
-    from faunabench.data.remote.fetch import fetch
-
     fetch(Catalogue.load(args.catalogue), args.name, args.output, args.archives, args.copy)

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from faunabench.cli.options import add_output, add_study
+lazy from faunabench.reporting.figures import write_figures
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -9,6 +10,4 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from faunabench.reporting.figures import write_figures
-
     write_figures(args.study, args.output)

@@ -3,14 +3,14 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import numpy as np
 
 from faunabench.common.errors import InputError
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from faunabench.data.images import LabelledImage
+lazy from faunabench.data.coco import read_detections
+lazy from faunabench.data.images import LabelledImage
+lazy from faunabench.data.splits import most_held_out
+lazy from faunabench.evaluation.detections import by_image
 
 
 def add_labelled_files(parser: ArgumentParser, what: str) -> None:
@@ -25,13 +25,9 @@ def by_label(files: list[tuple[str, Path]]) -> dict[str, Path]:
 
 
 def held_out_detections(
-    images: "list[LabelledImage]", files: dict[str, Path]
-) -> "tuple[list[LabelledImage], dict[str, dict[str, np.ndarray]]]":
+    images: list[LabelledImage], files: dict[str, Path]
+) -> tuple[list[LabelledImage], dict[str, dict[str, np.ndarray]]]:
     """The images of the most held-out split that has detections, and those by label."""
-    from faunabench.data.coco import read_detections
-    from faunabench.data.splits import most_held_out
-    from faunabench.evaluation.detections import by_image
-
     found = {label: by_image(images, read_detections(file), file) for label, file in files.items()}
     detected = {name for detections in found.values() for name in detections}
     split = most_held_out([image for image in images if image.name in detected] or images)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from faunabench.cli.tracking_options import add_sequences, sequences_with_frames
 from faunabench.common.files import staged_folder
 from faunabench.tracking.cues.names import MOTIONS
+lazy from faunabench.tracking.cues.extraction import extract_motion
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +33,6 @@ def _score(text: str) -> float:
 
 
 def run(args: Namespace) -> None:
-    from faunabench.tracking.cues.extraction import extract_motion
-
     motion = replace(MOTIONS[args.method], mask_above=args.mask_above)
     with staged_folder(args.output) as staged:
         for sequence in sequences_with_frames(args):

@@ -3,7 +3,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+lazy from snakemake.utils import update_config
+lazy from tabulate import tabulate
+
 from faunabench.common.errors import InputError
+lazy from faunabench.common.files import read_yaml
+lazy from faunabench.study.cost import Cost, estimate
+lazy from faunabench.study.project import Project
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -14,13 +20,6 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     if not Path("Snakefile").is_file():
         raise InputError("Snakefile: not here; run this where you run snakemake")
-
-    from snakemake.utils import update_config
-    from tabulate import tabulate
-
-    from faunabench.common.files import read_yaml
-    from faunabench.study.cost import Cost, estimate
-    from faunabench.study.project import Project
 
     files = [Path("config.yaml"), *([args.configfile] if args.configfile else [])]
     config: dict = {}

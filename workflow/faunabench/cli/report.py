@@ -1,6 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from faunabench.cli.options import add_output, add_study
+lazy from faunabench.reporting.report import write_report
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -9,6 +10,4 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from faunabench.reporting.report import write_report
-
     write_report(args.study, args.output)

@@ -6,6 +6,8 @@ from argparse import ArgumentParser, Namespace
 from faunabench.cli import options
 from faunabench.cli.detect import add_images_and_model, open_images
 from faunabench.common.files import write_json
+lazy from faunabench.detection.inference import Detector
+lazy from faunabench.detection.timing import time_single_images
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,9 +21,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     with open_images(args) as paths:
-        from faunabench.detection.inference import Detector
-        from faunabench.detection.timing import time_single_images
-
         overrides = {"half": False} | dict(args.set)  # the paper's detectors ran in float32
         detector = Detector.load(args.detector, args.device, overrides)
         record = time_single_images(detector, list(paths.values())[: args.images], args.passes)

@@ -2,6 +2,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from faunabench.cli.options import add_output, add_seed
+lazy from faunabench.data.datasets import prepare_dataset
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,6 +19,4 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from faunabench.data.datasets import prepare_dataset
-
     prepare_dataset(args.dataset, args.output, args.seed, args.test)

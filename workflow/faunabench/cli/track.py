@@ -20,6 +20,7 @@ from faunabench.tracking.review import find_answers
 from faunabench.tracking.runner import track_sequences
 from faunabench.tracking.settings import choose_settings
 from faunabench.tracking.stitching import Stitching
+lazy from faunabench.detection.inference import Detector
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -57,6 +58,5 @@ def run(args: Namespace) -> None:
 def _source(args: Namespace) -> Callable[[Sequence], Boxes]:
     if not args.detector:
         return lambda sequence: sequence.detections(args.detections, args.oracle)
-    from faunabench.detection.inference import Detector
 
     return Detector.load(args.detector, args.device, {}).detect_sequence

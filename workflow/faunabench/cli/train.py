@@ -8,6 +8,9 @@ from faunabench.cli import options
 from faunabench.common.device import choose_device
 from faunabench.common.errors import InputError
 from faunabench.detection.catalog import DETECTORS, check_geometry, make_recipe
+lazy from faunabench.data.datasets import open_dataset
+lazy from faunabench.detection.training.detector import train_detector
+lazy from faunabench.detection.training.ranks import count_ranks, join_ranks
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,10 +32,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     recipe = make_recipe(args.detector, dict(args.set))
-
-    from faunabench.data.datasets import open_dataset
-    from faunabench.detection.training.detector import train_detector
-    from faunabench.detection.training.ranks import count_ranks, join_ranks
 
     check_geometry(args.detector, dict(args.set), count_ranks())
     with join_ranks(choose_device(args.device)) as ranks:

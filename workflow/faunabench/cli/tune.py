@@ -10,6 +10,10 @@ from faunabench.common.files import staged_folder
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.cues.supply import CueSupply
 from faunabench.tracking.settings import choose_settings
+lazy from faunabench.tuning.objective import Case
+lazy from faunabench.tuning.search import Plan
+lazy from faunabench.tuning.tuner import tune
+lazy from faunabench.tuning.workers import Slurm
 
 DEFAULT = "default: %(default)s"
 
@@ -47,11 +51,6 @@ def run(args: Namespace) -> None:
     fixed = dict(args.set)
     start = choose_settings(find_tracker(args.tracker), args.preset, overrides=fixed)
     sequences = counted_sequences(args, start.method)
-
-    from faunabench.tuning.objective import Case
-    from faunabench.tuning.search import Plan
-    from faunabench.tuning.tuner import tune
-    from faunabench.tuning.workers import Slurm
 
     state = args.state or args.output / "state"
     # Computed cues go beside the output, where Slurm's nodes can read them. Staging there also

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from faunabench.cli.options import add_output
 from faunabench.detection.catalog import starting_point_url
+lazy from faunabench.detection.checkpoints import download
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -13,7 +14,5 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     url = starting_point_url(args.detector)
-
-    from faunabench.detection.checkpoints import download
 
     download(url, args.output)

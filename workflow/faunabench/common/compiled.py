@@ -10,9 +10,7 @@ import threading
 from collections.abc import Callable
 from functools import update_wrapper
 from pathlib import Path
-from typing import Any, TypeVar
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from typing import Any
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _unregistered: list[tuple[Callable[..., Any], dict[str, Any]]] = []
@@ -73,19 +71,19 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     return _Entry(function, allocates=False)
 
 
-def part(function: Function) -> Function:
+def part[Function: Callable[..., Any]](function: Function) -> Function:
     """Let compiled code call a function. From Python it stays plain Python."""
     _unregistered.append((function, {}))
     return function
 
 
-def inlined_part(function: Function) -> Function:
+def inlined_part[Function: Callable[..., Any]](function: Function) -> Function:
     """A small, hot part: it is compiled into its callers, and its arithmetic may be reordered."""
     _unregistered.append((function, {"forceinline": True, "fastmath": {"reassoc", "contract"}}))
     return function
 
 
-def vectorised_part(function: Function) -> Function:
+def vectorised_part[Function: Callable[..., Any]](function: Function) -> Function:
     """A part whose sums may be reordered, so that they run on vector units."""
     _unregistered.append((function, {"fastmath": {"reassoc", "contract"}}))
     return function

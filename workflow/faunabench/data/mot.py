@@ -121,7 +121,7 @@ def _parse_regular(block: str, layout: _Layout) -> np.ndarray | None:
                 null_values=[],
             ),
         )
-    except (pyarrow.ArrowInvalid, pyarrow.ArrowKeyError):
+    except pyarrow.ArrowInvalid, pyarrow.ArrowKeyError:
         return None
     return np.concatenate([np.asarray(batch.to_tensor()) for batch in table.to_batches()])
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import av
 import cv2
@@ -22,7 +22,6 @@ from faunabench.data.video import video_frame_rate
 GREY_SATURATION = 0.03  # infrared pictures are near 0; a drab pen by day is twice this
 
 Row = dict[str, Any]
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,9 @@ def video_tables(videos: list[Video]) -> dict[str, pd.DataFrame]:
     }
 
 
-def grouped(items: Iterable[Item], key: Callable[[Item], str | None]) -> dict[Any, list[Item]]:
+def grouped[Item](
+    items: Iterable[Item], key: Callable[[Item], str | None]
+) -> dict[Any, list[Item]]:
     """Groups in the order train, val, test, other names as people sort them, and None."""
     groups: dict[str | None, list[Item]] = {}
     for item in items:

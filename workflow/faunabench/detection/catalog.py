@@ -2,16 +2,14 @@
 
 import pkgutil
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from faunabench.common.errors import InputError, unknown
 from faunabench.common.parameters import Parameter, resolve
 from faunabench.detection.codino import recipes as codino
 from faunabench.detection.recipe import Declaration
 from faunabench.detection.yolo import recipes as yolo
-
-if TYPE_CHECKING:
-    from faunabench.detection.family import Family
+lazy from faunabench.detection.family import Family
 
 DETECTORS = yolo.DETECTORS | codino.DETECTORS
 
@@ -44,7 +42,7 @@ def starting_point_url(name: str) -> str:
     return url
 
 
-def make_family(recipe: Mapping[str, Any]) -> "Family":
+def make_family(recipe: Mapping[str, Any]) -> Family:
     return pkgutil.resolve_name(declaration(recipe["name"]).family)(recipe)
 
 

@@ -3,7 +3,8 @@
 Importing this module puts a stand-in for `mmcv._ext` in place, so it comes before mmdet and mmyolo.
 """
 
-import importlib
+import importlib.util
+import pkgutil
 import sys
 import warnings
 from collections.abc import Callable
@@ -107,6 +108,7 @@ def _install() -> None:
     operators = _Operators("mmcv._ext")
     operators.__spec__ = ModuleSpec(operators.__name__, None)
     sys.modules[operators.__name__] = operators
+    vars(pkgutil)["find_loader"] = importlib.util.find_spec  # which mmengine and mmcv still call
     for module, name, replacement in [
         ("mmcv.ops.roi_align", "roi_align", _roi_align),
         # These two reach for the extension only on CUDA.

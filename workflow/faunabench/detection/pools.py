@@ -37,7 +37,7 @@ class _Stored:
         try:
             if content.pop("version") == VERSION:
                 return cls(**content)
-        except (AttributeError, KeyError, TypeError):
+        except AttributeError, KeyError, TypeError:
             pass
         raise InputError(f"{path}: is not what this release's `faunabench budget` writes here")
 

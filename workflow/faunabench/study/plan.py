@@ -17,14 +17,14 @@ class Study:
     settings: StudySettings
     folder: Path  # where its results go
     downloads: Downloads
-    parent: "Study | None" = None  # for unseen footage: the study whose models and values it tests
+    parent: Study | None = None  # for unseen footage: the study whose models and values it tests
 
     @property
-    def main(self) -> "Study":
+    def main(self) -> Study:
         return self.parent or self
 
     @cached_property
-    def unseen(self) -> "Study | None":
+    def unseen(self) -> Study | None:
         """The same detectors and trackers on other footage, with nothing learnt from it."""
         settings, entry = self.settings, self.settings.unseen
         if not entry:

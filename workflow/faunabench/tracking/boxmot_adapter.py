@@ -13,6 +13,7 @@ import numpy as np
 
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_yaml
+from faunabench.common.optional import has_boxmot
 from faunabench.common.parameters import Parameter
 from faunabench.data.boxes import Boxes, to_xywh
 from faunabench.tracking.cues.names import BOXMOT, BOXMOT_ESTIMATORS
@@ -27,7 +28,8 @@ UNUSED_PARAMETERS = ("obb_", "variable_dt", "kf_time_unit", "kf_reference_dt_s")
 
 
 def names() -> list[str]:
-    return sorted(PREFIX + path.stem for path in _configs().glob("*.yaml"))
+    configs = _configs().glob("*.yaml") if has_boxmot() else ()
+    return sorted(PREFIX + path.stem for path in configs)
 
 
 def declare(name: str) -> Method:

@@ -1,6 +1,7 @@
 """Every tracker by name. Looking one up loads neither numba nor torch."""
 
 from faunabench.common.errors import unknown
+from faunabench.common.optional import require_boxmot
 from faunabench.tracking import boxmot_adapter
 from faunabench.tracking.method import Method
 from faunabench.tracking.methods import METHODS
@@ -13,6 +14,8 @@ def tracker_names() -> list[str]:
 def find_tracker(name: str) -> Method:
     if name in METHODS:
         return METHODS[name]
+    if name.startswith(boxmot_adapter.PREFIX):
+        require_boxmot(name)
     if name in boxmot_adapter.names():
         return boxmot_adapter.declare(name)
     raise unknown("tracker", name, tracker_names())

@@ -46,7 +46,7 @@ def read_answers(path: Path) -> tuple[Answer, ...]:
             raise InputError(f"{source}: same must be yes or no, not '{row['same']}'")
         try:
             numbers = [int(row[name].removesuffix(".0")) for name in _ENDS]
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             wanted = f"needs a number under each of {', '.join(_ENDS)}, in digits alone"
             raise InputError(f"{source}: {wanted}") from None
         first, second = Sighting(*numbers[:3]), Sighting(*numbers[3:])

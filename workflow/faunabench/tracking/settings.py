@@ -122,5 +122,5 @@ def _read_tuning(tuning: Any, method: Method) -> dict[str, Any]:
             "tuned_on": tuple(Imprint(**imprint) for imprint in tuning["tuned_on"]),
             "tuned_motion": tuning["motion"] and Motion(**tuning["motion"]),
         }
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         raise InputError("its tuning block is not as `faunabench tune` wrote it") from None

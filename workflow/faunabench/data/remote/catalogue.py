@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
@@ -91,9 +91,6 @@ class _Content(_Model):
     entries: dict[Name, Annotated[ImageSet | SequenceSet | Weights, Field(discriminator="kind")]]
 
 
-_Kind = TypeVar("_Kind", ImageSet, SequenceSet)
-
-
 @dataclass(frozen=True)
 class Catalogue:
     entries: dict[str, ImageSet | SequenceSet | Weights]
@@ -148,7 +145,7 @@ class Catalogue:
             for video in entry.sequences
         ]
 
-    def _of(self, name: str, kind: type[_Kind]) -> _Kind:
+    def _of[Kind: (ImageSet, SequenceSet)](self, name: str, kind: type[Kind]) -> Kind:
         if not isinstance(entry := self.entry(name), kind):
             wanted = "images" if kind is ImageSet else "sequences"
             raise InputError(f"{name}: holds {entry.kind}, not {wanted}")

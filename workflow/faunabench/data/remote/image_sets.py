@@ -54,7 +54,7 @@ def _image_names(annotations: Path) -> list[str]:
     try:
         names = [image["file_name"] for image in read_json(annotations)["images"]]
         return [PurePosixPath(name.replace("\\", "/")).name for name in names]
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         raise InputError(f"{annotations}: has no COCO list of images") from None
 
 

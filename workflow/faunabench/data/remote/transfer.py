@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 from time import sleep
-from typing import Any, TypeVar
+from typing import Any
 
 import requests
 import tenacity
@@ -22,8 +22,6 @@ TIMEOUT = (10, 120)  # seconds: to connect, and of silence
 LONGEST_PAUSE = 3600  # seconds that a server's Retry-After may ask for
 _BUSY = {408, 429, 500, 502, 503, 504}
 _CHUNK = 2**16
-
-_Result = TypeVar("_Result")
 
 
 class _Busy(requests.RequestException):
@@ -127,7 +125,7 @@ def _drive_confirmation(page: str) -> str:
 
     try:
         return get_url_from_gdrive_confirmation(page)
-    except (FileURLRetrievalError, KeyError):
+    except FileURLRetrievalError, KeyError:
         raise requests.RequestException("answered with a web page, not the file") from None
 
 
@@ -140,7 +138,7 @@ def _accepted(response: requests.Response) -> requests.Response:
         return response
     try:
         reason = response.json()["message"]  # Dataverse's
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         reason = response.reason
     cause = f"HTTP {response.status_code}: {reason}"
     if response.status_code not in _BUSY:
@@ -154,7 +152,7 @@ def _accepted(response: requests.Response) -> requests.Response:
     raise _Busy(cause, pause)
 
 
-def _persist(url: str, action: Callable[[], _Result], attempts: int) -> _Result:
+def _persist[Result](url: str, action: Callable[[], Result], attempts: int) -> Result:
     def pause(state: tenacity.RetryCallState) -> float:
         error = state.outcome and state.outcome.exception()
         return max(tenacity.wait_exponential()(state), getattr(error, "pause", 0))

@@ -29,7 +29,7 @@ class Assignment(NamedTuple):
     xyxy: Tensor  # (n, 4) pixels
     assigned: Tensor  # (n,): the index of a true box, or -1 for background
 
-    def draw(self, limit: int) -> "Assignment":
+    def draw(self, limit: int) -> Assignment:
         """At most `limit` positives at random, topped up with negatives if they are very few."""
         chosen = (self.assigned >= 0).nonzero()[:, 0]
         if len(chosen) > limit:

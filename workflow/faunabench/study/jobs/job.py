@@ -14,7 +14,7 @@ class Job:
     arguments: list[str]  # for the command, all but its output
     fingerprint: str = ""  # of the user's files that it reads
 
-    def plus(self, *arguments: str, inputs: Iterable[Path] = ()) -> "Job":
+    def plus(self, *arguments: str, inputs: Iterable[Path] = ()) -> Job:
         return Job([*self.inputs, *inputs], [*self.arguments, *arguments], self.fingerprint)
 
 

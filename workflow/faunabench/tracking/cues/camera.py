@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import cv2
 import numpy as np
 
+from faunabench.common.optional import require_boxmot
 from faunabench.data.boxes import Boxes
 from faunabench.tracking.cues.names import BOXMOT
 from faunabench.tracking.method import Motion
@@ -35,6 +36,7 @@ def estimate_motion(frames: Iterable[np.ndarray], detections: Boxes, motion: Mot
 def _boxmot_warps(
     frames: Iterable[np.ndarray], animals: Boxes, motion: Motion
 ) -> Iterator[np.ndarray | None]:
+    require_boxmot(motion.estimator)
     from boxmot.motion.cmc import create_cmc
     from boxmot.utils import logger
 

@@ -13,10 +13,11 @@ import numpy as np
 import safetensors.torch
 import timm
 import torch
-from boxmot.reid.core.catalog import TRAINED_URLS
+lazy from boxmot.reid.core.catalog import TRAINED_URLS
 
 from faunabench.common.errors import InputError, unknown
 from faunabench.common.files import staged_file
+from faunabench.common.optional import has_boxmot, require_boxmot
 
 VERSION = 1
 VERSION_KEY = "faunabench_embedder"
@@ -44,11 +45,12 @@ def read_weights(model: str) -> Weights:
     if path.is_file():
         return _read_file(path)
     name = model.removeprefix("timm/").removesuffix(".pt")
-    from_boxmot = [Path(file).stem for file in TRAINED_URLS]
+    from_boxmot = [Path(file).stem for file in TRAINED_URLS] if has_boxmot() else []
     from_timm = timm.list_pretrained()
     if name not in from_boxmot + from_timm and not timm.models.is_model_pretrained(name):
         if path.suffix in (".pt", ".pth", ".safetensors") or len(path.parts) > 1:
             raise InputError(f"{path}: no such file")
+        require_boxmot(f"{name} is none of timm's models, so it")
         nearby = [known for known in from_timm if known[:4] == name[:4]]
         raise unknown("appearance model", name, from_boxmot + nearby)
     try:
@@ -136,6 +138,7 @@ def _timm_network(weights: Weights) -> Network:
 
 
 def _boxmot_network(weights: Weights) -> Network:
+    require_boxmot(f"{weights.name} is none of timm's models, so it")
     from boxmot.reid.backends.pytorch_backend import PyTorchBackend
     from boxmot.utils import logger
 

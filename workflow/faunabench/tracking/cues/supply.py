@@ -4,7 +4,6 @@ import logging
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
@@ -19,9 +18,12 @@ from faunabench.tracking.cues.names import (
 )
 from faunabench.tracking.method import Cues, Film, Motion
 from faunabench.tracking.settings import Settings
-
-if TYPE_CHECKING:  # it loads OpenCV
-    from faunabench.tracking.cues.extraction import Embedder
+lazy from faunabench.tracking.cues.extraction import (
+    Embedder,
+    extract_embeddings,
+    extract_motion,
+    make_embedder,
+)
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +90,6 @@ class CueSupply:
             return _checked(cached, expected=sequence.has_frames, command="embed")
         if not sequence.has_frames:
             return None
-        from faunabench.tracking.cues.extraction import extract_embeddings
 
         return extract_embeddings(self.scratch, sequence, detections, _embedder(model, self.device))
 
@@ -102,15 +103,12 @@ class CueSupply:
             return _checked(cached, sequence.has_frames or has_other, command)
         if not sequence.has_frames:
             return None
-        from faunabench.tracking.cues.extraction import extract_motion
 
         return extract_motion(self.scratch, sequence, detections, motion)
 
 
 @cache
-def _embedder(model: str, device: str | None) -> "Embedder":
-    from faunabench.tracking.cues.extraction import make_embedder
-
+def _embedder(model: str, device: str | None) -> Embedder:
     return make_embedder(model, device)
 
 
