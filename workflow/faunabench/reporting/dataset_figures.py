@@ -131,7 +131,7 @@ def _examples(images: list[LabelledImage], simulated: bool) -> Figure:
 def _trajectories(labelled: list[tuple[Video, Boxes]], simulated: bool) -> Figure:
     labelled = [each for each in labelled if each[0].sequence.has_frames] or labelled
     chosen = [labelled[index] for index in _spread(len(labelled), TRAJECTORIES)]
-    sizes = [video.size or truth.xyxy[:, 2:].max(axis=0).clip(1) for video, truth in chosen]
+    sizes = [video.size or tuple(truth.xyxy[:, 2:].max(0).clip(1)) for video, truth in chosen]
     title = "Each animal's path, from a dot at its start"
     figure, panels = picture_grid(title, sizes, _columns(len(chosen)), simulated)
     for axes, (video, truth) in zip(panels, chosen, strict=True):
