@@ -15,7 +15,6 @@ from faunabench.data.images import write_jpeg
 from faunabench.data.simulate import simulate
 from faunabench.data.statistics import image_tables
 from faunabench.evaluation.crowding import largest_overlaps, shifts
-from faunabench.reporting import style
 
 BOX = [20, 10, 40, 20]  # in each 80 x 40 image
 
@@ -37,7 +36,8 @@ def figures(monkeypatch):
     def record(figure, folder, name):
         texts[name] = [text.get_text() for text in figure.findobj(Text)]
 
-    monkeypatch.setattr(style, "save_figure", record)
+    for command in ("describe", "failures"):
+        monkeypatch.setattr(f"faunabench.cli.{command}.save_figure", record)
     return texts
 
 
