@@ -71,6 +71,6 @@ def test_demo(copy):
     assert {row["data"] for row in copy.table("trackers") + copy.table("detectors")} == {
         "simulated"
     }
-    assert {row["notes"] for row in detected} == {""}
+    assert [row["notes"] for row in detected] == ["", "", "", "told the number of animals"]
     assert len(list(read_video(copy.results / "clip.mp4"))) == 200
     assert "Simulated data" in (copy.results / "report.html").read_text()
