@@ -18,6 +18,7 @@ lazy from boxmot.reid.core.catalog import TRAINED_URLS
 from faunabench.common.errors import InputError, unknown
 from faunabench.common.files import staged_file
 from faunabench.common.optional import has_boxmot, require_boxmot
+lazy from faunabench.data.remote.transfer import download
 
 VERSION = 1
 VERSION_KEY = "faunabench_embedder"
@@ -55,11 +56,10 @@ def read_weights(model: str) -> Weights:
         raise unknown("appearance model", name, from_boxmot + nearby)
     try:
         checkpoint = _download_boxmot(name) if name in from_boxmot else _download_timm(name)
-    except InputError:
-        raise
-    except Exception as error:  # each hub's client has errors of its own
+    except Exception as error:  # the hub's client has errors of its own
+        cause = error if isinstance(error, InputError) else type(error).__name__
         raise InputError(
-            f"{name}: cannot be downloaded ({type(error).__name__}); where there is a network, "
+            f"{name}: cannot be downloaded ({cause}); where there is a network, "
             f"run `faunabench embedder {name} -o FILE`, and give FILE to `embed --model`"
         ) from None
     return Weights(name, checkpoint, source=model)
@@ -89,10 +89,11 @@ def _download_timm(name: str) -> dict[str, Any]:
 
 
 def _download_boxmot(name: str) -> dict[str, Any]:
-    from boxmot.resources.download import download_file
-
     path = Path(torch.hub.get_dir(), "checkpoints", f"{name}.pt")
-    return _load(download_file(TRAINED_URLS[path.name], path))
+    if not path.exists():
+        with staged_file(path) as scratch:  # boxmot's own downloader needs a gdown below 6
+            download(TRAINED_URLS[path.name], scratch, verify=_load)
+    return _load(path)
 
 
 def _read_file(path: Path) -> Weights:
