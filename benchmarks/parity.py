@@ -106,7 +106,7 @@ def compare(tracker: str, values: dict, group: Group, reference: list[Boxes]) ->
     rows = sum(max(len(a), len(b)) for a, b in zip(ours, reference, strict=True))
     return {
         "rows": rows,
-        "same %": 100 * sum(map(same_rows, ours, reference, strict=False)) / rows,
+        "same %": 100 * sum(map(same_rows, ours, reference, strict=True)) / rows,
         "HOTA": scores[1]["HOTA"],
         "HOTA gap": scores[0]["HOTA"] - scores[1]["HOTA"],
         "IDF1": scores[1]["IDF1"],

@@ -28,12 +28,14 @@ def test_awkward_names_and_reruns(copy, cli):
     simulate(videos, videos=2, frames=20, animals=4, seed=0)
     name = "-pen 'a' $(touch oops) {x}"
     truth = (videos / "simulated-1").rename(videos / name) / "gt/gt.txt"
-    study = {"sequences": "my videos", "trackers": ["bytetrack", "cbiou"], "oracle": True}
+    trackers = ["bytetrack", "cbiou", "boxmot:ocsort"]
+    study = {"sequences": "my videos", "trackers": trackers, "oracle": True}
     copy.configure(**study)
     copy.snakemake("--cores", "2")
 
     tracks = copy.results / "tracks/oracle/cbiou"
     assert (tracks / f"{name}.txt").exists() and not (copy.folder / "oops").exists()
+    assert [row["tracker"] for row in copy.table("trackers")] == trackers
     by_hand = json.loads(cli("evaluate", videos, tracks, "--json"))["combined"]
     assert float(copy.table("trackers")[1]["HOTA"]) == by_hand["HOTA"]
     assert "-m faunabench track" in (copy.results / "logs/track/oracle/cbiou.log").read_text()

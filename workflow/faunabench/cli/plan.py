@@ -7,7 +7,7 @@ lazy from snakemake.utils import update_config
 lazy from tabulate import tabulate
 
 from faunabench.common.errors import InputError
-lazy from faunabench.common.files import read_yaml
+from faunabench.common.files import read_yaml
 lazy from faunabench.study.cost import Cost, estimate
 lazy from faunabench.study.project import Project
 
