@@ -269,7 +269,7 @@ def test_from_the_pixels_of_real_footage_to_tracks(cli, shared, tmp_path):
         "train",
         video,
         "--detector=yolov8-tiny",
-        "--set=epochs=6",
+        "--set=epochs=10",
         "--set=validations=1",
         "-o",
         tmp_path,
