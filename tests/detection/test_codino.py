@@ -21,9 +21,9 @@ from mmdet.structures import DetDataSample
 from mmengine.structures import InstanceData
 
 from faunabench.detection.codino import auxiliary
-from faunabench.detection.codino.attention import LookupPyramid, Pyramid
 from faunabench.detection.codino.losses import Term, Truth, average
 from faunabench.detection.codino.queries import Predictions
+from faunabench.detection.deformable import LookupPyramid, Pyramid
 
 BOXES = np.array([[8, 6, 50, 40], [60, 20, 120, 66], [30, 44, 58, 70]], np.float32)
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 
+from faunabench.common.ahead import AHEAD
 from faunabench.data.coco import read_detections
 from faunabench.data.images import list_images, read_image
 from faunabench.data.mot import read_mot
@@ -90,7 +91,7 @@ def test_an_endless_video_is_read_only_a_little_ahead(trained, frames):
     found = Detector.load(trained[1] / "best.pth", "cpu", {"batch": 4}).detect(endless)
     assert len(list(itertools.islice(found, 100))) == 100
     found.close()
-    assert next(read) <= 100 + 4 + inference.AHEAD + 1
+    assert next(read) <= 100 + 4 + AHEAD + 1
     assert threading.active_count() == threads
 
 

@@ -176,11 +176,11 @@ def test_orthogonalising_keeps_the_singular_vectors():
 
 
 def test_a_geometry_must_share_the_batch_evenly():
-    check_geometry("yolov8-s", {"batch": "8"}, 4)
+    check_geometry(make_recipe("yolov8-s", {"batch": "8"}), 4)
     with pytest.raises(
         InputError, match="4 ranks cannot share a batch of 6; use one of 1, 2, 3, 6"
     ):
-        check_geometry("yolov8-s", {}, 4)
+        check_geometry(make_recipe("yolov8-s", {}), 4)
 
 
 def test_the_catalog_needs_no_torch():

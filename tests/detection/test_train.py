@@ -90,7 +90,7 @@ def test_a_resumed_run_equals_an_undisturbed_one(
     name, stop, save_seconds, resumed, train, scenes, tmp_path, monkeypatch
 ):
     """One case for each optimiser: SGD, AdamW and Muon."""
-    monkeypatch.setattr(detector, "SAVE_SECONDS", save_seconds)
+    monkeypatch.setattr("faunabench.detection.training.course.SAVE_SECONDS", save_seconds)
     monkeypatch.setitem(
         catalog.DETECTORS, name, catalog.DETECTORS[name].changed(min_epoch_images=0)
     )

@@ -79,7 +79,7 @@ $defs:
           videos: {$ref: "#/$defs/count"}
           frames: {$ref: "#/$defs/count"}
           animals: {$ref: "#/$defs/count"}
-          scene: {enum: [pen, arena]}
+          scene: {enum: [pen, crossing, arena]}
           truth_only: {type: boolean}
           width: {type: integer, minimum: 320, maximum: 7680}
           jumps: {$ref: "#/$defs/count"}

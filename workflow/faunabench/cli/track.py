@@ -18,7 +18,7 @@ from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.cues.supply import CueSupply
 from faunabench.tracking.review import find_answers
 from faunabench.tracking.runner import track_sequences
-from faunabench.tracking.settings import choose_settings
+from faunabench.tracking.settings import Settings, choose_settings
 from faunabench.tracking.stitching import Stitching
 lazy from faunabench.detection.inference import Detector
 
@@ -52,11 +52,16 @@ def run(args: Namespace) -> None:
     stitching = Stitching(args.stitch_gap, args.stitch_distance) if stitches else None
     with tempfile.TemporaryDirectory() as scratch:
         supply = CueSupply(Path(scratch), args.embeddings, args.motion, args.device)
-        track_sequences(sequences, _source(args), settings, supply, args.output, answers, stitching)
+        track_sequences(
+            sequences, _source(args, settings), settings, supply, args.output, answers, stitching
+        )
 
 
-def _source(args: Namespace) -> Callable[[Sequence], Boxes]:
+def _source(args: Namespace, settings: Settings) -> Callable[[Sequence], Boxes]:
+    if not settings.wants().boxes and (args.detector or args.detections or args.oracle):
+        raise InputError(f"{args.tracker} finds the animals itself, so it takes no boxes")
     if not args.detector:
         return lambda sequence: sequence.detections(args.detections, args.oracle)
 
-    return Detector.load(args.detector, args.device, {}).detect_sequence
+    colours = {"swap_colours": settings.values.get("swap_colours", False)}
+    return Detector.load(args.detector, args.device, colours).detect_sequence

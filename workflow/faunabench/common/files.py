@@ -1,6 +1,7 @@
 """Reading users' text files, and writing outputs whole or not at all."""
 
 import csv
+import hashlib
 import json
 import tempfile
 from collections.abc import Iterator
@@ -47,6 +48,11 @@ def read_yaml(path: Path) -> Any:
         return yaml.safe_load(read_text(path))
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not YAML: {' '.join(str(error).split())}") from None
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

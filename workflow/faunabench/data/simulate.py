@@ -8,6 +8,7 @@ from faunabench.common.files import staged_folder
 from faunabench.data.mot import write_mot
 from faunabench.data.sequences import Sequence
 from faunabench.data.simulated.arena import Arena
+from faunabench.data.simulated.crossing import Crossing
 from faunabench.data.simulated.pen import Pen
 
 
@@ -32,7 +33,7 @@ def simulate(
     frames: int,
     animals: int,
     seed: int,
-    scene: Pen | Arena | None = None,
+    scene: Pen | Arena | Crossing | None = None,
     film: bool = True,
 ) -> None:
     from faunabench.data.video import write_video

@@ -46,9 +46,9 @@ def make_family(recipe: Mapping[str, Any]) -> Family:
     return pkgutil.resolve_name(declaration(recipe["name"]).family)(recipe)
 
 
-def check_geometry(name: str, values: Mapping[str, Any], ranks: int) -> None:
+def check_geometry(recipe: Mapping[str, Any], ranks: int) -> None:
     """Refuse a number of ranks that cannot share the global batch evenly."""
-    batch = resolve(name, detector_parameters(name), values)["batch"]
+    name, batch = recipe["name"], recipe["batch"]
     if batch % ranks:
         fitting = ", ".join(str(n) for n in range(1, batch + 1) if batch % n == 0)
         raise InputError(

@@ -1,8 +1,9 @@
-"""Our checkpoints and mmengine's, read without running any code from them."""
+"""Our checkpoints and published ones, read without running any code from them."""
 
 import logging
 import pickle
 import re
+from collections import OrderedDict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 
 from faunabench.common.errors import InputError
 from faunabench.common.files import staged_file
-from faunabench.detection.catalog import starting_point_url
+from faunabench.detection.recipe import PUBLISHED_STARTS
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +21,7 @@ VERSION = 1
 
 
 class _Ignored:
-    """Stands in for the objects that mmengine saves beside the weights, and does nothing."""
+    """Stands in for the objects that others save beside the weights, and does nothing."""
 
     def __init__(self, *args: Any) -> None: ...
 
@@ -42,7 +43,10 @@ _BESIDE_WEIGHTS = [
     "numpy.ndarray",
     "numpy.dtype",
     "builtins.getattr",
+    "argparse.Namespace",  # DETR's training arguments
 ]
+# PigBench's MOTRv2 saves its config as a Munch, which is filled like a dict.
+_STAND_INS = [(OrderedDict, "munch.Munch"), *((_Ignored, name) for name in _BESIDE_WEIGHTS)]
 
 
 def write(path: Path, content: Mapping[str, Any]) -> None:
@@ -54,7 +58,7 @@ def read(path: Path) -> dict[str, Any]:
     """The content of one of our files, or of a foreign one, which has no `faunabench_version`."""
     with path.open("rb") as file:
         try:
-            with torch.serialization.safe_globals([(_Ignored, name) for name in _BESIDE_WEIGHTS]):
+            with torch.serialization.safe_globals(list(_STAND_INS)):
                 content = torch.load(file, map_location="cpu", weights_only=True)
         except Exception as error:  # a damaged file fails in many ways
             named = isinstance(error, pickle.UnpicklingError) and re.search(
@@ -74,8 +78,11 @@ def read(path: Path) -> dict[str, Any]:
 
 
 def read_weights(path: Path) -> dict[str, Tensor]:
-    content = read(path)
-    weights = content.get("state_dict", content)
+    return weights_in(read(path), path)
+
+
+def weights_in(content: Mapping[str, Any], path: Path) -> dict[str, Tensor]:
+    weights = content.get("state_dict", content.get("model", content))
     if not isinstance(weights, dict) or not all(map(torch.is_tensor, weights.values())):
         raise InputError(f"{path}: holds no weights under state_dict")
     # Some of OpenMMLab's files also hold these constants of the input's scaling.
@@ -103,13 +110,12 @@ def load_weights(
     model.load_state_dict(own | {key: weights[key] for key in own if key not in faults})
 
 
-def starting_point(recipe: Mapping[str, Any]) -> Path | None:
-    """The file that the recipe's `init` names. COCO weights go once into torch's cache."""
-    if recipe["init"].lower() == "none":
+def starting_point(init: str, url: str | None) -> Path | None:
+    """The file that `init` names. Published weights go once from `url` into torch's cache."""
+    if init.lower() == "none":
         return None
-    if recipe["init"] != "coco":
-        return Path(recipe["init"])
-    url = starting_point_url(recipe["name"])
+    if not (url and init in PUBLISHED_STARTS):
+        return Path(init)
     path = Path(torch.hub.get_dir(), "checkpoints", url.rpartition("/")[2])
     if not path.exists():
         download(url, path)

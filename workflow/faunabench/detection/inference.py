@@ -3,9 +3,7 @@
 import itertools
 import logging
 import tempfile
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +11,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from faunabench.common.ahead import ahead
 from faunabench.common.device import choose_device
 from faunabench.common.errors import InputError, unknown
 from faunabench.common.parameters import Parameter, resolve
@@ -30,13 +29,13 @@ log = logging.getLogger(__name__)
 MIN_SCORE = 0.001  # AP counts the faintest boxes too
 MIN_VIDEO_SCORE = 0.05  # below any tracker's low band
 PIECE_FRAMES = 1000  # whose boxes are written together
-AHEAD = 16  # images that wait, decoded and resized
 BATCH_PIXELS = {"cpu": 2**19, "cuda": 2**23}  # a CPU is fastest while a batch fits its cache
 
 PARAMETERS = {
     "min_score": Parameter(MIN_SCORE, f"the lowest score kept; {MIN_VIDEO_SCORE} in video", (0, 1)),
     "half": Parameter(True, "use half precision, where the device has it"),
     "batch": Parameter(0, "images at a time; 0 chooses by their size", limits=(0, 4096)),
+    "swap_colours": Parameter(False, "swap red and blue, as PigBench does for MOTRv2's proposals"),
 }
 
 
@@ -51,9 +50,11 @@ class Detector:
         half: bool = True,
         batch: int = 0,
         min_score: float | None = None,
+        swap_colours: bool = False,
     ) -> None:
         """`model` is taken over, and can no longer be trained."""
         self.family, self.half, self.batch, self.min_score = family, half, batch, min_score
+        self.swap_colours = swap_colours
         self.parameter_count = sum(weight.numel() for weight in model.parameters())
         self.device = next(model.parameters()).device
         self.model = family.for_inference(model.eval())
@@ -111,9 +112,11 @@ class Detector:
 
         def prepare(source: Any) -> tuple[Resized, tuple[int, ...]]:
             image = read(source)
+            if self.swap_colours:
+                image = np.ascontiguousarray(image[..., ::-1])
             return self.family.resize(image), image.shape[1::-1]
 
-        prepared = _ahead(prepare, sources, torch.get_num_threads())
+        prepared = ahead(prepare, sources, torch.get_num_threads())
         for (height, width, _), alike in itertools.groupby(
             prepared, lambda item: item[0].image.shape
         ):
@@ -139,7 +142,7 @@ def _named(name: str, init: str | None) -> tuple[dict[str, Any], Path | None, di
     if init in (None, "coco"):
         raise InputError(f"{name}: needs trained weights; give a best.pth, or add --set init=FILE")
     recipe = make_recipe(name, {"init": init})
-    if path := checkpoints.starting_point(recipe):
+    if path := checkpoints.starting_point(recipe["init"], None):
         return recipe, path, checkpoints.read_weights(path)
     log.warning("%s: the weights are random", name)
     return recipe, None, {}
@@ -167,13 +170,3 @@ def _in_original(rows: np.ndarray, resized: Resized, extent: tuple[int, ...]) ->
     corners = (rows[:, :4].reshape(-1, 2, 2) - resized.offset) / resized.scale
     xywh = to_xywh(corners.clip(0, extent).reshape(-1, 4))
     return np.column_stack([xywh, rows[:, 4]])[(xywh[:, 2:] >= 0.01).all(axis=1)]
-
-
-def _ahead(work: Callable[[Any], Any], sources: Iterable[Any], threads: int) -> Iterator[Any]:
-    """`map(work, sources)` in threads, a bounded way ahead. A thread advances `sources` too."""
-    with ThreadPoolExecutor(min(threads, 8)) as workers, ThreadPoolExecutor(1) as reader:
-        remaining = (workers.submit(work, source) for source in sources)
-        pending: deque[Future] = deque(reader.submit(next, remaining, None) for _ in range(AHEAD))
-        while (job := pending.popleft().result()) is not None:
-            pending.append(reader.submit(next, remaining, None))
-            yield job.result()

@@ -1,19 +1,21 @@
-"""How a detector is declared: as plain data, which needs no torch."""
+"""How a network and its training are declared: as plain data, which needs no torch."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from faunabench.common.parameters import Parameter
 
+PUBLISHED_STARTS = ("coco", "dancetrack")  # as `init`: the weights at `starting_point`
+
 
 @dataclass(frozen=True)
 class Declaration:
-    """A recipe is `fixed`, plus the values of `parameters`, plus the detector's `name`."""
+    """A recipe is `fixed`, plus the values of `parameters`, plus its `name`."""
 
-    family: str  # "module:class" of its Family
+    family: str  # "module:class" of the code that the recipe sets up
     parameters: dict[str, Parameter]  # what users may set
     fixed: dict[str, Any]  # the rest, in types that JSON has
-    starting_point: str | None = None  # the URL of the COCO weights that `init: coco` stands for
+    starting_point: str | None = None  # the URL of the published weights that it starts from
 
     def changed(self, **changes: Any) -> Self:
         """The same, with other defaults for parameters and other fixed values."""

@@ -46,6 +46,16 @@ def score_sequences(pairs: Mapping[str, tuple[Boxes, Boxes]]) -> dict[str, Any]:
     }
 
 
+def pooled_hota(pairs: list[tuple[Boxes, Boxes]]) -> dict[str, float]:
+    """HOTA, DetA and AssA alone. Unlike IDF1, they stay quick where each box has its own id."""
+    metric = HOTA()
+    results = {
+        index: metric.eval_sequence(_metric_input(*each)) for index, each in enumerate(pairs)
+    }
+    pooled = metric.combine_sequences(results)
+    return {name: 100 * float(np.mean(pooled[name])) for name in RATIOS[:3]}
+
+
 def _metric_input(truth: Boxes, tracks: Boxes) -> dict[str, Any]:
     """What TrackEval's datasets hand to its metrics, less the frames that are wholly empty."""
     frames = np.flatnonzero(np.diff(truth.offsets) + np.diff(tracks.offsets)).tolist()

@@ -116,7 +116,7 @@ def _check_methods(settings: StudySettings) -> None:
             settings.recipe(detector)
         with at(*here, "geometry"):
             ranks = settings.geometry.of(detector).ranks
-            check_geometry(detector, settings.overrides(detector), ranks)
+            check_geometry(settings.recipe(detector), ranks)
     for tracker in settings.trackers:
         with at(*here, "trackers"):
             method = find_tracker(tracker)

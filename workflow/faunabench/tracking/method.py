@@ -44,6 +44,11 @@ class ReviewedTracks(Boxes):
     appearance_weight: float = 0.0
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NotedTracks(Boxes):
+    notes: dict[str, Any]  # for run.json
+
+
 @dataclass(frozen=True)
 class Motion:
     """How to estimate the camera's motion."""
@@ -61,6 +66,7 @@ class Wants:
     requires_appearance: bool = False
     embedder: str | None = None  # if it prefers one to the default
     frames: bool = False  # required
+    boxes: bool = True  # or else it finds the animals itself
     motion: Motion | None = None  # never required: without it, the camera is taken to be still
 
 
@@ -75,3 +81,4 @@ class Method:
     wants: Callable[[Values], Wants] = lambda values: Wants()
     appearance_parameters: tuple[str, ...] = ()  # those that do nothing without embeddings
     offline: bool = False  # it takes the number of animals and corrections
+    learned: bool = False  # it is trained, not tuned, and `weights` names the result

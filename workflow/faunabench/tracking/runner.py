@@ -16,7 +16,7 @@ from faunabench.data.mot import read_mot, write_mot
 from faunabench.data.sequences import Sequence
 from faunabench.tracking import review
 from faunabench.tracking.cues.supply import CueSupply
-from faunabench.tracking.method import Cues, ReviewedTracks
+from faunabench.tracking.method import Cues, NotedTracks, ReviewedTracks
 from faunabench.tracking.settings import Settings
 from faunabench.tracking.stitching import Stitching
 
@@ -43,7 +43,8 @@ def track_sequences(
     method.run(Boxes.from_rows([1], [0, 0, 9, 9]), Cues(np.ones((1, 1), np.float32)), values)
     with staged_folder(folder) as staged:
         for sequence in sequences:
-            name, detections = sequence.name, detect(sequence)
+            name, nothing = sequence.name, Boxes.from_rows([], [])
+            detections = detect(sequence) if settings.wants().boxes else nothing
             files = supply.provide(sequence, detections, settings)
             cues = replace(files.load(), answers=answers[name])
             start = time.perf_counter()
@@ -51,6 +52,7 @@ def track_sequences(
                 tracks = method.run(detections, cues, values)
             except InputError as error:
                 raise InputError(f"{name}: {error}") from None
+            notes = tracks.notes if isinstance(tracks, NotedTracks) else {}
             tracks = stitching.apply(tracks) if stitching else tracks
             seconds = time.perf_counter() - start
             write_mot(staged / f"{name}.txt", tracks)
@@ -59,13 +61,16 @@ def track_sequences(
             counts = f"{len(tracks)} tracked boxes from {len(detections)} detections"
             log.info("%s: %s in %.2f s%s", name, counts, seconds, note)
             records[name] = {
-                "frames": detections.n_frames,
+                "frames": max(detections.n_frames, tracks.n_frames),
                 "seconds": seconds,
                 "without": files.without,
                 "tuned_on": tuned_on,
             }
             if isinstance(tracks, ReviewedTracks):
                 records[name] |= _write_review(staged, name, tracks, cues)
+            records[name] |= notes
+            for warning in records[name].get("warnings", ()):
+                log.warning("%s: %s", name, warning)
         run = {
             "version": VERSION,
             "tracker": method.name,
@@ -100,8 +105,6 @@ def _write_review(folder: Path, name: str, tracks: ReviewedTracks, cues: Cues) -
     review.write_joins(folder / "joins" / f"{name}.csv", tracks.joins)
     review.write_doubts(folder / "doubts" / f"{name}.csv", tracks.doubts, cues.answers)
     log.info("%s: %d identities, %d doubts", name, len(np.unique(tracks.ids)), len(tracks.doubts))
-    for warning in tracks.warnings:
-        log.warning("%s: %s", name, warning)
     return {
         "animals": cues.animals,
         "corrections": len(cues.answers),

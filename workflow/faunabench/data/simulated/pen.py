@@ -23,7 +23,7 @@ class Pen:
         roof = random.integers(30, SIZE - ROOF - 30)
         bodies = BODY * random.uniform(0.85, 1.15, (animals, 1))
         scene = *_walk(random, frames, animals), bodies, roof
-        return _truth(*scene), _film(random, *scene)
+        return true_boxes(*scene), film(random, *scene)
 
 
 def _walk(random: np.random.Generator, frames: int, animals: int) -> tuple[np.ndarray, np.ndarray]:
@@ -53,7 +53,7 @@ def _walk(random: np.random.Generator, frames: int, animals: int) -> tuple[np.nd
     return np.array(centres), np.array(headings)
 
 
-def _truth(
+def true_boxes(
     centres: np.ndarray, headings: np.ndarray, bodies: np.ndarray, roof: np.ndarray
 ) -> Boxes:
     xywh = ellipse_boxes(centres, headings, bodies)
@@ -64,12 +64,13 @@ def _truth(
     return Boxes.from_rows(frames + 1, xywh[visible], animals + 1, n_frames=len(centres))
 
 
-def _film(
+def film(
     random: np.random.Generator,
     centres: np.ndarray,
     headings: np.ndarray,
     bodies: np.ndarray,
     roof: np.ndarray,
+    marks: int = 0,
 ) -> Iterator[np.ndarray]:
     import cv2
 
@@ -83,6 +84,8 @@ def _film(
     floor = random.uniform(80, 110) + random.uniform(-6, 6, 3) + stains[..., None]
     floor[:, :: random.integers(12, 20)] -= 25  # slats
     coats = np.array([165, 170, 215]) + random.normal(0, 10, (len(bodies), 1))
+    if marks:
+        coats = (coats + random.normal(0, marks, coats.shape)).clip(0, 255)
     for places, angles in zip(centres, headings, strict=True):
         picture = (floor + random.normal(0, 3, floor.shape[:2])[..., None]).clip(0, 255)
         picture = picture.astype(np.uint8)

@@ -18,7 +18,7 @@ from mmdet.structures.bbox import bbox_cxcywh_to_xyxy
 
 from faunabench.detection.codino.network import Network
 from faunabench.detection.family import Family, Progress, Resized, Sample
-from faunabench.detection.training.muon import Muon
+from faunabench.detection.training.muon import Muon, follow_ramp
 
 PUBLISHED_SIZE = 960  # the sizes below are for it, and scale with `size`
 SIZE_STEP = 32
@@ -61,8 +61,7 @@ class CoDino(Family):
     def schedule(self, optimizer: Optimizer, progress: Progress) -> None:
         lr, (first, second) = self.recipe["lr"], optimizer.param_groups
         if self.recipe["optimizer"] == "muon":
-            done = (progress.step + 0.5) / progress.steps
-            first["lr"] = second["lr"] = lr * min(done / 0.03, (1 - done) / 0.97)
+            follow_ramp(optimizer, lr, progress)
         else:
             first["lr"] = lr / 10 if 10 * progress.epoch >= 9 * progress.epochs else lr
             second["lr"] = first["lr"] / 10  # the backbone's

@@ -14,8 +14,8 @@ from mmdet.models import DeformableDETR
 from mmdet.models.layers import SinePositionalEncoding, coordinate_to_encoding
 from torch import Tensor, nn
 
-from faunabench.detection.codino.attention import DeformableAttention, Shapes
 from faunabench.detection.codino.backbone import call
+from faunabench.detection.deformable import DeformableAttention, Shapes
 
 LEVELS = 5
 # Inference encodes this many tokens at a time: they fit a CPU's cache, or a small GPU's memory.

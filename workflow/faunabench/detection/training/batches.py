@@ -3,7 +3,7 @@
 import functools
 import math
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import cv2
@@ -45,28 +45,29 @@ class Samples(Sequence[Sample]):
         return sample
 
 
-class Batches(Dataset):
-    """Item `step` is this rank's share of that step's augmented images."""
+class Steps[Item](Dataset):
+    """Item `step` is this rank's share of that step's batch, drawn from `count` sources."""
 
     def __init__(
-        self, family: Family, images: list[LabelledImage], seed: int, ranks: Ranks
+        self, recipe: Mapping[str, Any], count: int, per_epoch: int, seed: int, ranks: Ranks
     ) -> None:
-        recipe = family.recipe
-        self._family, self._seed, self._batch = family, seed, recipe["batch"]
-        self._samples = Samples(images, recipe["size"] if recipe.get("cache") else None)
+        self._count, self._seed = count, seed
+        self._batch, self._epochs = recipe["batch"], recipe["epochs"]
         self._slots = range(ranks.index, self._batch, ranks.count)
-        per_epoch = max(len(images), recipe.get("min_epoch_images", 0))
         self._steps_per_epoch = math.ceil(per_epoch / self._batch)
 
+    def make(self, index: int, progress: Progress, rng: np.random.Generator) -> Item:
+        raise NotImplementedError
+
     def progress(self, step: int) -> Progress:
-        return Progress(step, self._steps_per_epoch, self._family.recipe["epochs"])
+        return Progress(step, self._steps_per_epoch, self._epochs)
 
     def __len__(self) -> int:
         return self.progress(0).steps
 
-    def __getitem__(self, step: int) -> list[Sample]:
+    def __getitem__(self, step: int) -> list[Item]:
         progress = self.progress(step)
-        order = _shuffled(len(self._samples), self._seed, progress.epoch)
+        order = _shuffled(self._count, self._seed, progress.epoch)
         first = step % self._steps_per_epoch * self._batch
         batch = []
         for slot in self._slots:
@@ -74,13 +75,29 @@ class Batches(Dataset):
             random.seed(int(rng.integers(2**32)))
             np.random.seed(rng.integers(2**32))  # noqa: NPY002 (mmdet's transforms draw from it)
             index = int(order[(first + slot) % len(order)])  # an epoch's last batch is filled up
-            batch.append(self._family.augment(self._samples, index, progress, rng))
+            batch.append(self.make(index, progress, rng))
         return batch
 
-    def starting_at(self, step: int, workers: int) -> Iterable[list[Sample]]:
+    def starting_at(self, step: int, workers: int) -> Iterable[list[Item]]:
         """The remaining batches, made ahead by worker processes if there are any."""
         steps = range(step, len(self))
         return DataLoader(self, None, sampler=steps, num_workers=workers, collate_fn=list)
+
+
+class Batches(Steps[Sample]):
+    """Of a detector's augmented images."""
+
+    def __init__(
+        self, family: Family, images: list[LabelledImage], seed: int, ranks: Ranks
+    ) -> None:
+        recipe = family.recipe
+        per_epoch = max(len(images), recipe.get("min_epoch_images", 0))
+        super().__init__(recipe, len(images), per_epoch, seed, ranks)
+        self._family = family
+        self._samples = Samples(images, recipe["size"] if recipe.get("cache") else None)
+
+    def make(self, index: int, progress: Progress, rng: np.random.Generator) -> Sample:
+        return self._family.augment(self._samples, index, progress, rng)
 
 
 @functools.lru_cache(maxsize=1)

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from faunabench.detection.family import Progress
 from faunabench.detection.precision import half_precision
 
 
@@ -33,6 +34,13 @@ class Muon(torch.optim.AdamW):
             weight.add_(update.reshape(weight.shape), alpha=-lr * scale)
             weight.grad = None  # which makes AdamW pass over it
         super().step()
+
+
+def follow_ramp(optimizer: torch.optim.Optimizer, lr: float, progress: Progress) -> None:
+    """Muon's schedule: up to `lr` over the first 3% of the steps, then straight down to 0."""
+    done = (progress.step + 0.5) / progress.steps
+    for group in optimizer.param_groups:
+        group["lr"] = lr * min(done / 0.03, (1 - done) / 0.97)
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """A network under training: its optimiser, its moving average, and one step."""
 
 import copy
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -27,7 +28,13 @@ class Trainer:
         amp: bool = False,
         max_grad_norm: float | None = None,
         ema_momentum: float | None = None,
+        piece: int | None = None,
+        clip_by_part: bool = False,
     ) -> None:
+        """`piece` items of a batch go through the model at a time, or else all.
+
+        With `clip_by_part`, `max_grad_norm` holds for each of the model's children by itself.
+        """
         self.model = model.to(ranks.device).train()
         self.average = copy.deepcopy(model).eval() if ema_momentum else model  # what is scored
         self.optimizer = make_optimizer(model)
@@ -37,19 +44,27 @@ class Trainer:
         self._scaler = torch.GradScaler(ranks.device.type, enabled=amp)
         self._ranks, self._amp = ranks, amp
         self._max_grad_norm, self._ema_momentum = max_grad_norm, ema_momentum
+        self._piece, self._clipped = piece, list(model.children()) if clip_by_part else [model]
 
-    def step(self, *inputs: Any) -> dict[str, float]:
-        """Learn from this rank's inputs. Returns the loss terms, averaged over ranks."""
-        with half_precision(self._ranks.device, self._amp):
-            terms = self._objective(*inputs)
-        losses = torch.stack([term.float().sum() for term in terms.values()])
-        self._scaler.scale(losses.sum()).backward()
-        values = self._ranks.mean(losses.detach()).tolist()
+    def step(self, batch: Any, *context: Any) -> dict[str, float]:
+        """Learn from this rank's share. Returns the loss terms, averaged over ranks."""
+        pieces = [batch]
+        if self._piece:
+            pieces = list(itertools.batched(batch, self._piece, strict=False))
+        shares = []
+        for piece in pieces:
+            with half_precision(self._ranks.device, self._amp):
+                terms = self._objective(piece, *context)
+            losses = torch.stack([term.float().sum() for term in terms.values()]) / len(pieces)
+            self._scaler.scale(losses.sum()).backward()
+            shares.append(losses.detach())
+        values = self._ranks.mean(torch.stack(shares).sum(0)).tolist()
         if not math.isfinite(sum(values)):
             raise InputError(f"the loss is not finite at step {self.steps + 1}; try a lower lr")
         if self._max_grad_norm:
             self._scaler.unscale_(self.optimizer)
-            nn.utils.clip_grad_norm_(self.model.parameters(), self._max_grad_norm)
+            for part in self._clipped:
+                nn.utils.clip_grad_norm_(part.parameters(), self._max_grad_norm)
         self._scaler.step(self.optimizer)
         self._scaler.update()
         self.optimizer.zero_grad()

@@ -13,7 +13,7 @@ from torch.optim import SGD, AdamW, Optimizer
 
 from faunabench.detection import openmmlab
 from faunabench.detection.family import Family, Progress, Resized, Sample
-from faunabench.detection.training.muon import Muon
+from faunabench.detection.training.muon import Muon, follow_ramp
 from faunabench.detection.yolo import crops
 from faunabench.detection.yolo.fusion import fuse
 
@@ -119,9 +119,7 @@ class YOLO(Family):
             return
         if self.recipe["optimizer"] != "muon":
             return self.published_schedule(optimizer, progress)
-        done = (progress.step + 0.5) / progress.steps
-        for group in optimizer.param_groups:
-            group["lr"] = self.recipe["lr"] * min(done / 0.03, (1 - done) / 0.97)
+        follow_ramp(optimizer, self.recipe["lr"], progress)
 
     def resize(self, image: np.ndarray) -> Resized:
         height, width = image.shape[:2]

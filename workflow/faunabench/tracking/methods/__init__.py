@@ -5,6 +5,7 @@ from faunabench.tracking.methods import (
     bytetrack,
     cbiou,
     deepocsort,
+    endtoend,
     imprassoc,
     longterm,
     mcbyte,
@@ -25,4 +26,4 @@ METHODS = {
         mcbyte,
         longterm,
     )
-}
+} | {method.name: method for method in endtoend.METHODS}

@@ -1,12 +1,16 @@
 """Multi-scale deformable attention, without a compiled operator."""
 
 import torch
+from torch import Tensor
+from torch.nn import functional
+
+from faunabench.detection import openmmlab  # noqa: F401 (must come before mmcv.ops)
+
+# isort: split
 from mmcv.ops.multi_scale_deform_attn import (
     MultiScaleDeformableAttention,
     multi_scale_deformable_attn_pytorch,
 )
-from torch import Tensor
-from torch.nn import functional
 
 Shapes = list[tuple[int, int]]  # height and width of each level
 
@@ -78,21 +82,32 @@ def _split(fractions: Tensor, size: Tensor) -> tuple[Tensor, Tensor]:
 class DeformableAttention(MultiScaleDeformableAttention):
     """mmcv's layers, in two steps so that queries can come in pieces. It adds no residual."""
 
-    def pyramid(self, tokens: Tensor, shapes: Shapes) -> Pyramid:
-        values = self.value_proj(tokens).unflatten(2, (self.num_heads, -1))
+    def pyramid(self, tokens: Tensor, shapes: Shapes, padding: Tensor | None = None) -> Pyramid:
+        """`padding` is a (batch, tokens) mask of those that lie outside their image."""
+        values = self.value_proj(tokens)
+        if padding is not None:
+            values = values.masked_fill_(padding[..., None], 0)
+        values = values.unflatten(2, (self.num_heads, -1))
         return (Pyramid if values.requires_grad else LookupPyramid)(values, shapes)
 
-    def forward(self, queries: Tensor, pyramid: Pyramid, anchors: Tensor) -> Tensor:
-        """`anchors` is (batch, queries, 2) points or (batch, queries, 4) centres and sizes."""
+    def forward(
+        self, queries: Tensor, pyramid: Pyramid, anchors: Tensor, filled: Tensor | None = None
+    ) -> Tensor:
+        """`anchors` is (batch, queries, 2) points or (batch, queries, 4) centres and sizes.
+
+        They are fractions of the image, which fills (batch, levels, 2) `filled` of a padded map.
+        """
         grid = (*queries.shape[:2], self.num_heads, self.num_levels, self.num_points)
         weights = self.attention_weights(queries).float().view(*grid[:3], -1).softmax(3)
         # Levels, points and coordinates share one long axis, which broadcasts far faster.
         offsets = self.sampling_offsets(queries).float().view(*grid[:3], -1)
         samples = self.num_levels * self.num_points
-        anchors = anchors[:, :, None]
-        if anchors.size(3) == 2:
+        spread = anchors.unflatten(2, (-1, 2)).tile(samples)  # the centres, then any sizes
+        if filled is not None:
+            spread = spread * filled.repeat_interleave(self.num_points, 1).flatten(1)[:, None, None]
+        if anchors.size(2) == 2:
             unit = 1 / pyramid.sizes.repeat_interleave(self.num_points, 0).flatten()
         else:
-            unit = anchors[..., 2:].tile(samples) / (2 * self.num_points)
-        positions = torch.addcmul(anchors[..., :2].tile(samples), offsets, unit)
+            unit = spread[:, :, 1:] / (2 * self.num_points)
+        positions = torch.addcmul(spread[:, :, :1], offsets, unit)
         return self.output_proj(pyramid.read(positions.view(*grid, 2), weights.view(grid)))
