@@ -24,6 +24,7 @@ include: "workflow/rules/data.smk"
 include: "workflow/rules/detection.smk"
 include: "workflow/rules/image_budget.smk"
 include: "workflow/rules/tracking.smk"
+include: "workflow/rules/endtoend.smk"
 include: "workflow/rules/evaluation.smk"
 include: "workflow/rules/reporting.smk"
 

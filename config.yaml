@@ -36,7 +36,8 @@ studies:
     timing: {images: 1000, passes: 5}
     sequences: download:pigtrack
     score: test
-    trackers: [bytetrack, strongsort, ocsort, deepocsort, imprassoc, botsort]
+    trackers: [bytetrack, strongsort, ocsort, deepocsort, imprassoc, botsort, motrv2, motip, longterm]
+    remedies: true # motrv2 and motip, also with a remedy for their typical failures
     track_with: [codino]
     presets: [pigbench, pigbench-corrected] # with and without boxmot 11.0.6's faults
     parameters: # boxmot 11.0.6 has none of these, so tuning must leave them alone
@@ -58,6 +59,12 @@ studies:
     geometry:
       detectors:
         codino: {ranks_per_node: 4}
+      trackers:
+        motrv2: &eight {nodes: 2, ranks_per_node: 4}
+        motip: *eight
+        motip-detector: *eight
+    setups: [train, +val, LOO]
+    repeats: 2 # of each end-to-end training; the better validation HOTA is kept
     tune: true
     image_budget:
       detector: yolox-l

@@ -18,7 +18,7 @@ from faunabench.tracking.methods import METHODS
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 PYTHON = Path(os.environ.get("BOXMOT11_PYTHON", ROOT / ".venv-boxmot11/bin/python"))
-TRACKERS = [name for name, method in METHODS.items() if "pigbench" in method.presets]
+TRACKERS = [name for name, method in METHODS.items() if method.presets.get("pigbench")]
 
 
 @dataclass(frozen=True, eq=False)

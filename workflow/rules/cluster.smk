@@ -31,7 +31,8 @@ def on_device(gpus=lambda wildcards: 1):
 
 
 def geometry_of(wildcards):
-    return study_of(wildcards).settings.geometry.of(wildcards.detector)
+    model = wildcards.get("model") or wildcards.detector
+    return study_of(wildcards).settings.geometry.of(model)
 
 
 def training_threads(wildcards):
@@ -72,6 +73,15 @@ def launcher(wildcards, threads):
             f" --nproc-per-node={geometry.ranks_per_node} --no-python"
         )
     return "env"
+
+
+TRAINING = {
+    **on_device(gpus=lambda wildcards: geometry_of(wildcards).ranks_per_node),
+    **training_ranks(),
+    "launcher": launcher,
+    "runtime": 12 * 60,
+    "mem_mb": lambda wildcards: 24000 * geometry_of(wildcards).ranks_per_node,
+}
 
 
 def trial_array(wildcards, threads):

@@ -9,7 +9,7 @@ PYTHON = sys.executable
 
 
 wildcard_constraints:
-    study="|".join(project.folders),
+    study=project.pattern(project.studies),
     detector="[^/]+",
     source="[^/]+",
     method="[^/]+",

@@ -8,11 +8,7 @@ rule train:
         STUDY + "/logs/train/{detector}.log",
     threads: training_threads
     resources:
-        **on_device(gpus=lambda wildcards: geometry_of(wildcards).ranks_per_node),
-        **training_ranks(),
-        launcher=launcher,
-        runtime=12 * 60,
-        mem_mb=lambda wildcards: 24000 * geometry_of(wildcards).ranks_per_node,
+        **TRAINING,
     params:
         **job_params(jobs.detection.train),
         folder=folder_of,

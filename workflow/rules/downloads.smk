@@ -42,9 +42,9 @@ rule fetch_published_weights:
 
 rule fetch_starting_point:
     output:
-        DOWNLOADS / "coco/{detector}.pth",
+        DOWNLOADS / "{start,coco|dancetrack}/{detector}.pth",
     log:
-        DOWNLOADS / "logs/coco/{detector}.log",
+        DOWNLOADS / "logs/{start}/{detector}.log",
     localrule: True
     shell:
         faunabench("weights {wildcards.detector:q} --output={output:q}")

@@ -21,8 +21,8 @@ use rule embed as cut_patches with:
         directory(STUDY + "/{kind,patches}/{source}"),
     threads: 2
     resources:
-        slurm_partition=site("slurm_partition"),
-        gres=None,
+        runtime=growing(240),
+        mem_mb=growing(12000),
 
 
 rule motion:
@@ -110,7 +110,23 @@ rule stitch:
         faunabench("stitch {params.arguments:q} --output={output:q}")
 
 
-ruleorder: stitch > track_with_masks > track
+rule pool_folds:
+    input:
+        job_inputs(jobs.tracking.pool),
+    output:
+        directory(STUDY + "/tracks/{source}/{method}"),
+    log:
+        STUDY + "/logs/pool_folds/{source}/{method}.log",
+    wildcard_constraints:
+        method=r"[^/]+\+LOO[^/]*",
+    localrule: True
+    params:
+        **job_params(jobs.tracking.pool),
+    shell:
+        faunabench("pool {params.arguments:q} --output={output:q}")
+
+
+ruleorder: stitch > pool_folds > track_with_masks > track
 
 
 ARRAY_STUDIES = [
@@ -122,7 +138,7 @@ if ARRAY_STUDIES:
     # submitit queues the trials, so this rule only waits for them.
     use rule tune as tune_in_array with:
         wildcard_constraints:
-            study="|".join(ARRAY_STUDIES),
+            study=project.pattern(ARRAY_STUDIES),
         localrule: True
         threads: lambda wildcards: 1 if on_slurm() else 4
         resources:

@@ -45,9 +45,10 @@ $defs:
             nodes: {$ref: "#/$defs/count"}
             ranks_per_node: {$ref: "#/$defs/count"}
             cpus_per_rank: {$ref: "#/$defs/count"}
-          detectors:
+          detectors: &geometries
             type: object
             additionalProperties: {type: object, additionalProperties: false, properties: *geometry}
+          trackers: *geometries
       timing:
         type: object
         additionalProperties: false
@@ -108,3 +109,8 @@ $defs:
       trials: {$ref: "#/$defs/count"}
       trial_jobs: {$ref: "#/$defs/count"}
       overfit: {$ref: "#/$defs/names"}
+
+      folds: {enum: [video, pen]}
+      setups: {type: array, items: {enum: [train, +val, LOO]}, uniqueItems: true}
+      repeats: {$ref: "#/$defs/count"}
+      remedies: {type: boolean}

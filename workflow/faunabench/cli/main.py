@@ -9,14 +9,16 @@ from faunabench.common.errors import InputError
 
 # Each has a module here with `configure(parser)` and `run(args)`.
 COMMANDS = {
-    "train": "train a detector on labelled images or sequences",
+    "train": "train a detector, MOTRv2 or MOTIP",
     "detect": "run a detector on images, videos or sequences",
     "track": "give identities to the detections of sequences",
+    "choose": "keep the best of several runs of a tracker's training",
+    "pool": "gather the tracks of several folds",
     "stitch": "link the ends of tracks to later starts nearby",
     "tune": "search for a tracker's best parameters",
     "evaluate": "score tracks or detections against the truth",
     "speed": "time a detector one image at a time",
-    "weights": "fetch a detector's COCO starting point into one file",
+    "weights": "fetch a model's published starting point into one file",
     "embed": "cache the appearance of each detection",
     "embedder": "fetch an appearance model into one file",
     "segmenter": "fetch McByte's mask models into one folder",
@@ -25,6 +27,7 @@ COMMANDS = {
     "describe": "count and picture what a dataset holds",
     "compare": "give scores their intervals, paired tests and breakdowns",
     "events": "count jumps and occlusions, and show how long identities last",
+    "lapses": "count and picture how end-to-end trackers lose identities",
     "failures": "picture the images that detectors find hardest",
     "budget": "run the steps of the experiment on how many images training needs",
     "plan": "print a study's jobs, GPU hours and disk",

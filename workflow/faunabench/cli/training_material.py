@@ -29,7 +29,7 @@ def add_options(parser: ArgumentParser) -> None:
         "--validate",
         action="append",
         metavar="SEQUENCE",
-        help="choose the checkpoint on this one; repeatable; default: as metadata.csv says, or a fifth",
+        help="choose the checkpoint on this one; repeatable; default: the val split, or a fifth",
     )
     group.add_argument(
         "--images", type=Path, metavar="DATASET", help="labelled stills, to make pseudo tracks of"
@@ -69,9 +69,7 @@ def open_material(args: Namespace, recipe: Mapping[str, Any]) -> Iterator[Materi
         found = {}
         if images and proposes:
             if not args.image_detections:
-                raise InputError(
-                    f"{args.tracker}: --images needs --image-detections, from `detect`"
-                )
+                raise InputError(f"{args.tracker}: --images needs --image-detections")
             found = read_detections(args.image_detections)
             if strangers := found.keys() - {each.name for each in images}:
                 cause = f"{args.images} has no image {min(strangers)}"
@@ -97,9 +95,7 @@ def _videos(args: Namespace) -> tuple[list[Sequence], list[Sequence]]:
     chosen = args.only if args.only and args.validate else []
     training = [usable[name] for name in splits if splits[name] != "val" or name in chosen]
     if not training:
-        raise InputError(
-            f"{args.dataset}: no sequence with gt/gt.txt and frames is left to train on"
-        )
+        raise InputError(f"{args.dataset}: no sequence with truth and frames is left to train on")
     if not validation:
         log.warning("no validation video: validating on the training video, which flatters HOTA")
     return training, validation or training

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from faunabench.cli.options import add_seed, positive
 from faunabench.cli.tracking_options import add_sequences, add_tracker, counted_sequences
+from faunabench.common.errors import InputError
 from faunabench.common.files import staged_folder
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.cues.supply import CueSupply
@@ -50,6 +51,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     fixed = dict(args.set)
     start = choose_settings(find_tracker(args.tracker), args.preset, overrides=fixed)
+    if start.method.learned:
+        raise InputError(f"{args.tracker} is trained, not tuned: see `faunabench train --tracker`")
     sequences = counted_sequences(args, start.method)
 
     state = args.state or args.output / "state"

@@ -16,6 +16,7 @@ from faunabench.common.errors import InputError, unknown
 from faunabench.common.files import read_json, staged_folder, write_json
 from faunabench.data.coco import coco_files, coco_sources, read_coco
 from faunabench.data.images import LabelledImage, image_size, write_jpeg
+from faunabench.data.omission import NOTHING, Omission
 from faunabench.data.sequences import Sequence, find_sequences, list_sequences
 from faunabench.data.splits import SPLITS, given_splits, read_metadata, split_images, split_videos
 from faunabench.data.truth import counted
@@ -72,13 +73,15 @@ def open_dataset(path: Path, seed: int = 0) -> Iterator[list[LabelledImage]]:
         yield _read(path, seed, Path(frames))
 
 
-def prepare_dataset(path: Path, folder: Path, seed: int, test: Collection[str] = ()) -> None:
+def prepare_dataset(
+    path: Path, folder: Path, seed: int, test: Collection[str] = (), omission: Omission = NOTHING
+) -> None:
     """Fix the splits in `folder/dataset.json`, beside any frames taken from videos.
 
     `test` names sequences to keep out of training and validation.
     """
     with staged_folder(folder) as scratch:
-        write_manifest(_read(path, seed, scratch / "frames", test), scratch, folder)
+        write_manifest(_read(path, seed, scratch / "frames", test, omission), scratch, folder)
 
 
 def write_manifest(images: list[LabelledImage], scratch: Path, folder: Path) -> None:
@@ -103,15 +106,21 @@ def read_prepared(path: Path) -> list[LabelledImage]:
     return _read_manifest(manifest)
 
 
-def _read(path: Path, seed: int, frames: Path, test: Collection[str] = ()) -> list[LabelledImage]:
+def _read(
+    path: Path, seed: int, frames: Path, test: Collection[str] = (), omission: Omission = NOTHING
+) -> list[LabelledImage]:
+    def allowed(images: list[LabelledImage]) -> list[LabelledImage]:
+        return [each for each in images if not omission.covers_image(each.path, each.traits)]
+
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if manifest := _manifest_at(path):
-        return _read_manifest(manifest)
+        return allowed(_read_manifest(manifest))
     if _holds_sequences(path):
-        images = _read_sequences(path, seed, frames, test)
+        images = _read_sequences(path, seed, frames, test, omission)
     else:
-        images = split_images(_with_metadata(_format_of(path).read(path), _home(path)), seed)
+        images = _with_metadata(_format_of(path).read(path), _home(path))
+        images = split_images(allowed(images), seed)
     images = [_without_flat_boxes(image) for image in images]
     if not any(len(image.xywh) for image in images):
         raise InputError(f"{path}: no image has a box")
@@ -161,15 +170,19 @@ def _teaching_videos(path: Path) -> list[Sequence]:
 
 
 def _read_sequences(
-    path: Path, seed: int, frames: Path, test: Collection[str]
+    path: Path, seed: int, frames: Path, test: Collection[str], omission: Omission
 ) -> list[LabelledImage]:
-    sequences = _teaching_videos(path)
+    metadata = read_metadata(path)
+    sequences = [
+        each
+        for each in _teaching_videos(path)
+        if not omission.covers_video(each.name, metadata.get(each.name, {}))
+    ]
     given = given_splits(path, sequences)
     for name in test:
         if name not in given:
             raise unknown("sequence", name, given)
     splits = split_videos(given | dict.fromkeys(test, "test"), seed)
-    metadata = read_metadata(path)
     simulated = {True: {"simulated": "true"}, False: {}}
     return [
         replace(image, traits=metadata.get(each.name, {}) | simulated[each.simulated])

@@ -1,7 +1,8 @@
 """Running an end-to-end model over a video."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import cv2
@@ -11,13 +12,13 @@ from torch import nn
 
 from faunabench.common.ahead import ahead
 from faunabench.data.boxes import Boxes
+from faunabench.detection.inference import BATCH_PIXELS
 from faunabench.detection.precision import half_precision
 from faunabench.endtoend.augmentation import fitted_size
 from faunabench.endtoend.clips import NO_PROPOSALS, as_fractions
 from faunabench.endtoend.detr.backbone import ResNet
 from faunabench.endtoend.families import FAMILIES
-
-BATCH_PIXELS = {"cpu": 2**19, "cuda": 2**23}
+from faunabench.endtoend.runtime import Runtime
 
 
 class Tracker:
@@ -35,26 +36,29 @@ class Tracker:
     ) -> tuple[Boxes, dict[str, Any]]:
         """The tracks, and the runtime's notes. `detections` starts at the first of the frames."""
         runtime = FAMILIES[self.recipe["family"]].runtime(self.model, values)
-        proposals = proposals_by_frame(detections, values.get("proposal_score", np.inf))
-        prepared = ahead(self._resized, frames, torch.get_num_threads())
+        proposals = iter(proposals_by_frame(detections, values.get("proposal_score", np.inf)))
         tables = []
-        for shape, alike in itertools.groupby(prepared, lambda item: item[1]):
-            extent = np.tile(shape[1::-1], 2)
-            count = BATCH_PIXELS[self.device.type] // np.prod(self._size(shape))
-            for batch in itertools.batched(alike, np.clip(count, 1, 32), strict=False):
-                with half_precision(self.device, values["half"]):
-                    for seen in runtime.look([image for image, _ in batch]):
-                        rows = (
-                            proposals[len(tables)] if len(tables) < len(proposals) else NO_PROPOSALS
-                        )
-                        proposed = torch.from_numpy(as_fractions(rows, shape)).to(self.device)
-                        found = runtime.step(seen, proposed, values["min_area"] / extent[:2].prod())
-                        tables.append(
-                            np.column_stack([found.boxes * extent, found.ids, found.scores])
-                        )
+        with half_precision(self.device, values["half"]):
+            for seen, shape in self._look(runtime, frames):
+                proposed = as_fractions(next(proposals, NO_PROPOSALS), shape)
+                least_area = values["min_area"] / (shape[0] * shape[1])
+                found = runtime.step(seen, torch.from_numpy(proposed).to(self.device), least_area)
+                pixels = found.boxes * np.tile(shape[1::-1], 2)
+                tables.append(np.column_stack([pixels, found.ids, found.scores]))
         tracks = _as_tracks(tables, detections.first_frame)
         _, animal, boxes = np.unique(tracks.ids, return_inverse=True, return_counts=True)
         return tracks.select(boxes[animal] >= values.get("min_boxes", 1)), runtime.notes()
+
+    def _look(
+        self, runtime: Runtime, frames: Iterable[np.ndarray]
+    ) -> Iterator[tuple[Any, tuple[int, ...]]]:
+        """What the runtime sees in each frame, and its shape. The next are decoded meanwhile."""
+        prepared = ahead(self._resized, frames, torch.get_num_threads())
+        for shape, alike in itertools.groupby(prepared, lambda item: item[1]):
+            count = BATCH_PIXELS[self.device.type] // math.prod(self._size(shape))
+            for batch in itertools.batched(alike, min(32, max(1, count)), strict=False):
+                for seen in runtime.look([image for image, _ in batch]):
+                    yield seen, shape
 
     def _size(self, shape: tuple[int, ...]) -> tuple[int, int]:
         return fitted_size(shape[1::-1], self.recipe["size"], self.recipe["size"])

@@ -81,7 +81,8 @@ class Material:
         proposals = proposals_by_frame(detections, PROPOSAL_SCORE)
         xyxy, ids = truth.xyxy, np.unique(truth.ids, return_inverse=True)[1]
         return [
-            Shot(files[i], xyxy[truth.rows(i)], ids[truth.rows(i)], proposals[i]) for i in labelled
+            Shot(files[i], xyxy[truth.rows(i)], ids[truth.rows(i)], proposals[i])
+            for i in labelled.tolist()
         ]
 
     def _proposals(self, image: LabelledImage) -> np.ndarray:

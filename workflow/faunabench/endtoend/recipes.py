@@ -113,7 +113,8 @@ _MOTIP_DETECTOR = Declaration(
 )
 _MOTIP = Declaration(
     "motip",
-    _training(epochs=18, batch=16, lr=1e-4, init=PRETRAINED, clip=40, stride=3),
+    _training(epochs=18, batch=16, lr=1e-4, init=PRETRAINED, clip=40, stride=3)
+    | {"stale_matches": Parameter(False, "name the queries that the last layer but one matched")},
     _MOTIP_DETECTOR.fixed
     | {
         "zooms": _zooms(832),
@@ -137,14 +138,14 @@ MODELS = {
     "motip": _MOTIP,
     "motip-detector": _MOTIP_DETECTOR,
     "motrv2-tiny": _MOTRV2.changed(
-        **_TINY | {"stride": 2}, init="none", queries=2, clip=4, batch=1, epochs=10, epoch_clips=400
+        **_TINY | {"stride": 2}, init="none", queries=2, clip=4, batch=1, epochs=10, epoch_clips=250
     ),
     "motip-tiny": _MOTIP.changed(
         **_TINY_DETECTOR | {"init": PRETRAINED, "lr": 1e-3},
         clip=10,
         batch=1,
         epochs=10,
-        epoch_clips=300,
+        epoch_clips=150,
         words=24,
         id_layers=2,
         id_heads=2,
@@ -153,12 +154,12 @@ MODELS = {
         switch=0.1,
     ),
     "motip-tiny-detector": _MOTIP_DETECTOR.changed(
-        **_TINY_DETECTOR, batch=4, epochs=10, epoch_clips=1200
+        **_TINY_DETECTOR, batch=4, epochs=10, epoch_clips=500
     ),
 }
 # PigBench's published weights were trained with its slips; nothing else has them by default.
 TRAINING_PRESETS: dict[str, dict[str, Any]] = {
-    "pigbench": {"test_images": True},
+    "pigbench": {"test_images": True, "stale_matches": True},
     "pigbench-corrected": {},
 }
 
@@ -212,5 +213,7 @@ def make_recipe(
     declared = declaration(name)
     if preset and preset not in TRAINING_PRESETS:
         raise unknown(f"{name} preset", preset, TRAINING_PRESETS)
-    values = resolve(name, declared.parameters, TRAINING_PRESETS.get(preset or "", {}), overrides)
+    slips = TRAINING_PRESETS.get(preset or "", {})
+    slips = {key: value for key, value in slips.items() if key in declared.parameters}
+    values = resolve(name, declared.parameters, slips, overrides)
     return {"name": name, "family": declared.family, **declared.fixed, **values}

@@ -44,15 +44,15 @@ def find_failures(truth: Boxes, tracks: Boxes) -> dict[str, list[Failure]]:
     order = np.argsort(truth.ids, kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(truth.ids[order])) + 1):
         own, last = matched[rows], len(rows) - 1
-        for at in np.flatnonzero((own[:-1] >= 0) & (own[1:] < 0)):
+        for at in np.flatnonzero((own[:-1] >= 0) & (own[1:] < 0)).tolist():
             recent = np.flatnonzero(frames[rows[: at + 1]] > frames[rows[at + 1]] - LOSS_FRAMES - 1)
             if doubled[rows[recent]].any():
-                worst = recent[doubled[rows[recent]].argmax()]
+                worst = int(recent[doubled[rows[recent]].argmax()])
                 story = [max(0, worst - 3), worst, at + 1, min(at + 3, last)]
                 losses.append(Failure(rows[story].tolist(), doubled[rows[worst]]))
                 doubled[rows[recent]] = 0  # one duplicate explains one loss
         followed = (own[:-1] >= 0) & (own[1:] >= 0) & (np.diff(frames[rows]) == 1)
-        for at in np.flatnonzero(followed):
+        for at in np.flatnonzero(followed).tolist():
             before, after = own[at], own[at + 1]
             if tracks.ids[before] != tracks.ids[after]:
                 iou = overlaps(boxes[before, None], boxes[after, None])[0, 0]
@@ -70,7 +70,7 @@ def _follow(truth: Boxes, tracks: Boxes) -> tuple[np.ndarray, np.ndarray]:
     matched, doubled = np.full(len(truth), -1), np.zeros(len(truth))
     true_boxes, boxes = truth.xyxy, tracks.xyxy
     last_track: dict[int, int] = {}
-    for index in np.flatnonzero(np.diff(truth.offsets) * np.diff(tracks.offsets)):
+    for index in np.flatnonzero(np.diff(truth.offsets) * np.diff(tracks.offsets)).tolist():
         animals, own = truth.rows(index), tracks.rows(index)
         iou = overlaps(true_boxes[animals], boxes[own])
         kept = np.array([last_track.get(each, -1) for each in truth.ids[animals]])

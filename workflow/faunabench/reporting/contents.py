@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 import pandas as pd
 
 from faunabench.reporting import scores
 from faunabench.reporting.event_tables import event_tables
-from faunabench.reporting.outline import Outline
+from faunabench.reporting.outline import Outline, Training
 from faunabench.reporting.paper import paper_tables
 from faunabench.reporting.scores import RUN_KEYS, data_kind
 from faunabench.reporting.spreadsheets import read_csv
@@ -25,6 +27,10 @@ TABLES = {
     "video_splits": (["split"], "The labelled videos, by split."),
     "videos": (["sequence"], "Each labelled video."),
     "training": (["detector"], "How each detector was trained. Rates are at the epochs' ends."),
+    "tracker_training": (
+        ["model", "setup"],
+        "How each end-to-end model was trained. Hours and validation scores are means over folds.",
+    ),
     "detectors": (["detector"], f"Detectors: COCO average precision in percent. {_INTERVALS}"),
     "detector_pairs": (["better", "worse"], f"Paired tests of AP. {_PAIRS}"),
     "detector_groups": (["detector", "trait", "group"], "Detectors by time of day and by pen."),
@@ -33,6 +39,10 @@ TABLES = {
     "tracker_pairs": (["detections", "better", "worse"], f"Paired tests of HOTA. {_PAIRS}"),
     "tracker_groups": ([*RUN_KEYS, "trait", "group"], "Trackers by time of day and by pen."),
     "sequences": ([*RUN_KEYS, "sequence"], "Trackers on each sequence."),
+    "lapses": (
+        ["tracker"],
+        "How often each end-to-end tracker loses an identity in two typical ways.",
+    ),
     "stitching": (
         ["tracker", "stitched", "detections", "preset", "data"],
         "Trackers before and after spatial stitching, with the gain in brackets.",
@@ -79,6 +89,11 @@ def _of_detectors(folder: Path, outline: Outline) -> Iterator[tuple[str, pd.Data
 def _of_trackers(folder: Path, outline: Outline) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "trackers", scores.tracker_scores(folder)
     yield "sequences", scores.sequence_scores(folder)
+    trainings = pd.DataFrame([_tracker_training(folder, each) for each in outline.trainings])
+    yield "tracker_training", trainings.assign(data=data_kind(outline, outline.labelled))
+    if outline.lapses:
+        counts = read_csv(folder / "lapses/counts.csv").rename(columns={"label": "tracker"})
+        yield "lapses", counts.assign(data=data_kind(outline, outline.scored))
     if outline.unseen:
         yield "unseen", scores.tracker_scores(folder / "unseen")
     if outline.labelled:
@@ -87,7 +102,7 @@ def _of_trackers(folder: Path, outline: Outline) -> Iterator[tuple[str, pd.DataF
         yield "video_splits", _video_splits(folder, outline)
     pairs, groups = [], []
     for source in outline.scored_sources:
-        runs = {run.method: run for run in outline.runs if run.detections == source}
+        runs = {run.method: run for run in outline.runs if outline.compared_on(run) == source}
         labels = {method: run.label for method, run in runs.items()}
         comparison = folder / "comparisons/trackers" / source
         ranking = _neighbours(comparison).replace({"better": labels, "worse": labels})
@@ -117,15 +132,30 @@ def _neighbours(comparison: Path) -> pd.DataFrame:
 
 
 def _training(folder: Path, outline: Outline, detector: str) -> dict[str, object]:
-    recipe, curves = (
-        outline.recipes[detector],
-        read_csv(folder / "models" / detector / "curves.csv"),
+    curves = read_csv(folder / "models" / detector / "curves.csv")
+    return {"detector": detector} | _course(outline.recipes[detector], [curves])
+
+
+def _tracker_training(folder: Path, training: Training) -> dict[str, object]:
+    curves = [read_csv(folder / each / "curves.csv") for each in training.folders]
+    row = {"model": training.recipe["name"], "setup": training.setup}
+    score = "DetA" if training.recipe["family"] == "motip-detector" else "HOTA"
+    return (
+        row
+        | _course(training.recipe, curves)
+        | {
+            "trainings": training.repeats * len(curves),
+            "chosen_by": score,
+            "validation": fmean(each[score].max() for each in curves),
+        }
     )
+
+
+def _course(recipe: dict[str, Any], curves: list[pd.DataFrame]) -> dict[str, object]:
     return {
-        "detector": detector,
         "start": {"none": "random"}.get(recipe["init"], Path(recipe["init"]).name),
         **{key: recipe[key] for key in ("optimizer", "batch", "epochs")},
-        "highest_lr": curves["lr"].max(),
-        "lowest_lr": curves["lr"].min(),
-        "hours": curves["seconds"].iloc[-1] / 3600,
+        "highest_lr": curves[0]["lr"].max(),
+        "lowest_lr": curves[0]["lr"].min(),
+        "hours": fmean(each["seconds"].iloc[-1] for each in curves) / 3600,
     }

@@ -10,6 +10,8 @@ from faunabench.common.files import read_json
 VERSION = 1
 ORACLE = "oracle"  # as a source of detections: the true boxes
 OWN_DETECTIONS = "det.txt"  # as a source of detections: each sequence's own file
+NO_DETECTOR = "none"  # as a source of detections: the tracker finds the animals itself
+TRAIN, PLUS_VAL, LOO, PUBLISHED = "train", "+val", "LOO", "published"  # setups
 DEFAULT_PRESET = "default"  # as a preset: none
 STITCHED = " (stitched)"  # in a run's name
 PAPERS = Path(__file__).with_name("papers")  # a folder of published results for each
@@ -20,10 +22,12 @@ class Run:
     """One row of the trackers' table."""
 
     tracker: str
-    detections: str  # a detector, ORACLE or OWN_DETECTIONS
+    detections: str  # a detector, ORACLE, OWN_DETECTIONS or NO_DETECTOR
     preset: str = DEFAULT_PRESET
     overfit: bool = False  # tuned on the scored sequences, on purpose
     stitched: bool = False
+    setup: str = ""  # what it learnt from, where that is not the study's own split
+    remedy: bool = False
 
     @property
     def plain(self) -> Self:
@@ -32,7 +36,9 @@ class Run:
 
     @property
     def name(self) -> str:
-        return self.tracker + STITCHED * self.stitched + " (overfit)" * self.overfit
+        variant = ", ".join(filter(None, [self.setup, "remedy" * self.remedy]))
+        name = f"{self.tracker} ({variant})" if variant else self.tracker
+        return name + STITCHED * self.stitched + " (overfit)" * self.overfit
 
     @property
     def label(self) -> str:
@@ -42,12 +48,22 @@ class Run:
     def method(self) -> str:
         """The tracker and its variant, as a folder's name."""
         parts = [self.tracker.replace(":", "-"), self.preset, "overfit" * self.overfit]
-        parts.append("stitched" * self.stitched)
+        parts += [self.setup.lstrip("+"), "remedy" * self.remedy, "stitched" * self.stitched]
         return "+".join(part for part in parts if part and part != DEFAULT_PRESET)
 
     @property
     def folder(self) -> str:
         return f"{self.detections}/{self.method}"
+
+
+@dataclass(frozen=True)
+class Training:
+    """An end-to-end model in one setup."""
+
+    setup: str
+    recipe: dict[str, Any]
+    repeats: int
+    folders: list[str]  # below the study's: one, or one for each fold
 
 
 @dataclass(frozen=True)
@@ -72,6 +88,10 @@ class Outline:
     events: bool = False  # whether events/ holds jumps, occlusions and IDF1 by elapsed time
     pedestrian_filter: bool = False
     unseen: bool = False  # whether unseen/ holds a study of other footage
+    trainings: list[Training] = field(default_factory=list)
+    taught: list[str] = field(default_factory=list)  # the sequences of the `train` setup
+    folds: str | None = None  # "video" or "pen", if every run is pooled from folds
+    lapses: bool = False  # whether lapses/ holds the end-to-end trackers' error analysis
 
     @property
     def scored_runs(self) -> list[Run]:
@@ -79,7 +99,14 @@ class Outline:
 
     @property
     def scored_sources(self) -> list[str]:
-        return list(dict.fromkeys(run.detections for run in self.scored_runs))
+        return list(dict.fromkeys(map(self.compared_on, self.scored_runs)))
+
+    def compared_on(self, run: Run) -> str:
+        """A tracker that takes no boxes competes with those on the first detections."""
+        detected = [
+            each.detections for each in self.runs if each.detections not in (ORACLE, NO_DETECTOR)
+        ]
+        return detected[0] if detected and run.detections == NO_DETECTOR else run.detections
 
     def as_json(self) -> dict[str, Any]:
         return {"version": VERSION, **asdict(self)}
@@ -90,4 +117,5 @@ class Outline:
         if (version := content.pop("version", None)) != VERSION:
             raise InputError(f"{path}: has format version {version}; upgrade faunabench to read it")
         runs = {key: [Run(**run) for run in content[key]] for key in ("runs", "tuned_runs")}
-        return cls(**content | runs)
+        trainings = [Training(**each) for each in content.get("trainings", [])]
+        return cls(**content | runs | {"trainings": trainings})

@@ -6,7 +6,16 @@ from typing import Any
 import pandas as pd
 
 from faunabench.common.files import read_json
-from faunabench.reporting.outline import ORACLE, OWN_DETECTIONS, Outline, Run
+from faunabench.endtoend.recipes import MODELS
+from faunabench.reporting.outline import (
+    LOO,
+    NO_DETECTOR,
+    ORACLE,
+    OWN_DETECTIONS,
+    PUBLISHED,
+    Outline,
+    Run,
+)
 from faunabench.reporting.spreadsheets import read_csv
 from faunabench.reporting.table import DETECTION_SCORES, TRACKING_SCORES
 
@@ -42,7 +51,8 @@ def tracker_scores(folder: Path) -> pd.DataFrame:
     for run in outline.scored_runs:
         scores, records = _read_run(folder, run)
         row = run_keys(run) | scores["combined"] | _origin(outline, run, outline.scored, records)
-        rows.append(row | _intervals(folder / "comparisons/trackers" / run.detections, run.method))
+        comparison = folder / "comparisons/trackers" / outline.compared_on(run)
+        rows.append(row | _intervals(comparison, run.method))
     shown = ["tracker", "detections", *TRACKING_SCORES, "preset", "data", "notes"]
     return pd.DataFrame(rows, columns=[*shown, *_bounds(TRACKING_SCORES)])
 
@@ -89,9 +99,13 @@ def _origin(
     """The `data` and `notes` of a score that pools the named sequences."""
     seen = [name for name in names if records[name]["tuned_on"]]
     marks = {"tuned on the scored data": seen}
-    if run.detections not in (ORACLE, OWN_DETECTIONS):
-        marks["detector trained on the scored data"] = outline.trained_on
+    if run.detections not in (ORACLE, OWN_DETECTIONS, NO_DETECTOR):
+        marks["detector trained on the scored data"] = outline.trained_on * (run.setup != LOO)
         marks["det.txt in place of the detector"] = outline.frameless
+    learned = run.tracker in MODELS
+    if learned and run.setup != LOO:
+        marks["trained on the scored data"] = outline.taught
+    marks["published weights; their training videos are unknown"] = names * (run.setup == PUBLISHED)
     marks["told the number of animals"] = [name for name in names if records[name].get("animals")]
     marks["corrected by a person"] = [name for name in names if records[name].get("corrections")]
     marks["the count seems wrong"] = [name for name in names if records[name].get("warnings")]
@@ -99,7 +113,7 @@ def _origin(
         for cue in records[name]["without"]:
             marks.setdefault(f"without {cue}", []).append(name)
     notes = [mark + _extent(where, names) for mark, where in marks.items() if {*where} & {*names}]
-    if outline.tuned and not seen:
+    if outline.tuned and not (seen or learned):
         notes.insert(0, "tuned on other sequences")
     return {"data": data_kind(outline, names), "notes": "; ".join(notes)}
 

@@ -1,10 +1,13 @@
 """Refusing, before any job starts, a study that would fail in one."""
 
 from pathlib import Path
+from typing import Any
 
 from faunabench.common.errors import InputError, unknown
 from faunabench.detection.catalog import DETECTORS, check_geometry, declaration
-from faunabench.reporting.outline import DEFAULT_PRESET, ORACLE
+from faunabench.detection.recipe import PUBLISHED_STARTS
+from faunabench.endtoend import recipes
+from faunabench.reporting.outline import DEFAULT_PRESET, LOO, NO_DETECTOR, ORACLE
 from faunabench.study.config import ConfigError, at
 from faunabench.study.data import OwnData
 from faunabench.study.plan import Study
@@ -35,9 +38,10 @@ def check_data(study: Study) -> None:
         if not settings.trains:
             with at(*here, "weights"):
                 study.downloads.catalogue.kind(detector)
-        init = settings.recipe(detector)["init"]
-        if init.lower() not in ("none", "coco") and not Path(init).is_file():
-            raise ConfigError([*here, "parameters", detector, "init"], f"{init}: no such file")
+        _check_init(settings, settings.recipe(detector))
+    if not study.parent:
+        _check_folds(study)
+        _check_learned(study)
     if settings.corrections:
         with at(*here, "corrections"):
             path = Path(settings.corrections).expanduser()
@@ -65,6 +69,7 @@ def _check_parts(settings: StudySettings) -> None:
             "events",
             "animals",
             "corrections",
+            "folds",
         ),
         "events": ("arena_cm",),
     }
@@ -74,6 +79,13 @@ def _check_parts(settings: StudySettings) -> None:
         for key in keys
     ]
     faults += [
+        (settings.setups and not settings.learned, "setups", "they are for motrv2 and motip"),
+        (settings.remedies and not settings.learned, "remedies", "they are for motrv2 and motip"),
+        ({*settings.overfit} & {*settings.learned}, "overfit", "motrv2 and motip are not tuned"),
+        *(
+            (settings.folds and getattr(settings, key), key, "cannot go with folds")
+            for key in ("setups", "overfit", "corrections")
+        ),
         (settings.trackers and not footage, "trackers", "they need sequences to track"),
         (settings.detectors and not (settings.images or footage), "detectors", "they need images"),
         (
@@ -92,7 +104,7 @@ def _check_parts(settings: StudySettings) -> None:
 def _check_names(settings: StudySettings) -> None:
     """Parameters may outlive their method, as when another file lists fewer trackers."""
     picks = [
-        (["parameters"], settings.parameters, [*DETECTORS, *tracker_names()]),
+        (["parameters"], settings.parameters, [*DETECTORS, *recipes.MODELS, *tracker_names()]),
         (["track_with"], settings.track_with, settings.detectors),
         (["unseen", "track_with"], settings.unseen.get("track_with", []), settings.detectors),
         (["overfit"], settings.overfit, settings.trackers),
@@ -109,6 +121,9 @@ def _check_methods(settings: StudySettings) -> None:
     for detector in settings.geometry.detectors:
         with at(*here, "geometry", "detectors"):
             declaration(detector)
+    for model in settings.geometry.trackers:
+        with at(*here, "geometry", "trackers"):
+            recipes.declaration(model)
     for detector in settings.detectors:
         with at(*here, "detectors"):
             declaration(detector)
@@ -125,6 +140,63 @@ def _check_methods(settings: StudySettings) -> None:
                 choose_settings(method, None if preset == DEFAULT_PRESET else preset)
             with at(*here, "parameters", tracker):
                 settings.wants(tracker, preset)
+    for tracker in settings.taught:
+        with at(*here, "parameters", tracker):
+            stages = settings.stages(tracker)
+        for model in stages:
+            with at(*here, "parameters", model):
+                recipe = settings.tracker_recipe(model)
+            with at(*here, "geometry"):
+                check_geometry(recipe, settings.geometry.of(model).ranks)
+
+
+def _check_init(settings: StudySettings, recipe: dict[str, Any]) -> None:
+    init, name = recipe["init"], recipe["name"]
+    special = init.lower() == "none" or init in (*PUBLISHED_STARTS, recipes.PRETRAINED)
+    if not (special or Path(init).is_file()):
+        keys = ["studies", settings.name, "parameters", name, "init"]
+        raise ConfigError(keys, f"{init}: no such file")
+
+
+def _check_folds(study: Study) -> None:
+    settings, here = study.settings, ("studies", study.settings.name)
+    for name in study.splits if settings.folds == "pen" else ():
+        if "pen" not in study.traits[name]:
+            raise ConfigError([*here, "folds"], f"metadata.csv gives {name} no pen")
+    for run in study.runs:
+        if run.setup == LOO:
+            key = "folds" if settings.folds else "setups"
+            if not (study.roles.scored and all(each.roles.taught for each in study.trainers(run))):
+                cause = f"they need labelled sequences of at least two {settings.folds or 'video'}s"
+                raise ConfigError([*here, key], cause)
+
+
+def _check_learned(study: Study) -> None:
+    settings, here = study.settings, ("studies", study.settings.name)
+    for run in study.runs:
+        tracker, given = run.tracker, settings.overrides(run.tracker).get("weights")
+        if tracker in settings.taught:
+            for model in settings.stages(tracker):
+                _check_init(settings, settings.tracker_recipe(model))
+            for trainer in study.trainers(run):
+                training, validation = trainer.lessons
+                if not training:
+                    cause = f"{tracker} has no sequence with truth and frames to learn from"
+                    raise ConfigError([*here, "trackers"], cause)
+                with at(*here, "sequences"):
+                    _check_boxes(study, run.detections, training + validation)
+        elif given and not Path(given).is_file():
+            raise ConfigError([*here, "parameters", tracker, "weights"], f"{given}: no such file")
+        elif tracker in settings.learned and not given:
+            with at(*here, "weights"):
+                study.downloads.catalogue.kind(tracker)
+
+
+def _check_boxes(study: Study, source: str, names: list[str]) -> None:
+    for sequence in (study.sequences[name] for name in names):
+        detected = source in study.settings.detectors and sequence.has_frames
+        if source not in (ORACLE, NO_DETECTOR) and not (detected or sequence.detections_file):
+            raise InputError(f"{sequence.path}: has no det/det.txt, and no detector runs on it")
 
 
 def _check_dataset(study: Study) -> None:
@@ -149,12 +221,10 @@ def _check_tracking(study: Study) -> None:
         for key in () if study.parent else ("oracle", "tune", "overfit", "events"):
             if getattr(settings, key):
                 raise ConfigError([*here, key], "no sequence has gt/gt.txt")
-    source = study.sources[0]
+    source = study.runs[0].detections
+    _check_boxes(study, source, study.used(source))
     for name in study.used(source):
         sequence = study.sequences[name]
-        detected = source in settings.detectors and sequence.has_frames
-        if source != ORACLE and not (detected or sequence.detections_file):
-            raise InputError(f"{sequence.path}: has no det/det.txt, and no detector runs on it")
         for run in [] if sequence.has_frames else study.runs:
             wants = settings.wants(run.tracker, run.preset)
             if wants.requires_appearance or wants.frames:

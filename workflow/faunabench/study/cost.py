@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from faunabench.data.datasets import FRAMES_PER_VIDEO, dataset_sources
 from faunabench.data.images import IMAGE_SUFFIXES
 from faunabench.detection.catalog import make_recipe
-from faunabench.reporting.outline import PAPERS
+from faunabench.reporting.outline import PAPERS, PUBLISHED
 from faunabench.reporting.spreadsheets import read_csv
 from faunabench.study.data import DownloadedData
 from faunabench.study.plan import Study
@@ -19,6 +19,17 @@ TRAINING_SECONDS = {
     "codino": 4 * 18.5 * 3600 / (100 * 2431),
 }
 PUBLISHED_SIZE = 960
+# The same for one clip at 800 pixels: eight GPUs, and PigTrack's 9,959 training frames with
+# PigDetect's 2,931 images.
+CLIP_SECONDS = {
+    family: 8 * hours * 3600 / (epochs * (9959 + 2931))
+    for family, hours, epochs in [
+        ("motrv2", 11.5, 20),
+        ("motip", 17.0, 18),
+        ("motip-detector", 5.3, 50),
+    ]
+}
+TRACKER_GIGABYTES = 0.24  # of MOTIP's weights
 EARLY_STOP_EPOCHS = 100  # assumed for a run that ends by patience; the paper does not say
 COPIES_OF_WEIGHTS = 6  # best.pth, and to resume: the weights, their average, the best, two moments
 EMBEDDING_BYTES_PER_FRAME = 25 * 512 * 4  # for 25 animals
@@ -33,7 +44,7 @@ class Cost(NamedTuple):
 
 def estimate(study: Study) -> list[Cost]:
     """An A100's hours. Smaller models count as their family's largest, so this errs high."""
-    costs = [*_downloads(study), *_training(study), *_inference(study)]
+    costs = [*_downloads(study), *_training(study), *_tracker_training(study), *_inference(study)]
     return [cost for cost in costs if cost.gpu_hours or cost.gigabytes]
 
 
@@ -45,6 +56,7 @@ def _downloads(study: Study) -> Iterator[Cost]:
     data = [study.dataset, *(part.footage for part in _parts(study))]
     names = {each.name for each in data if isinstance(each, DownloadedData)}
     names |= set() if study.settings.trains else set(study.settings.detectors)
+    names |= {run.tracker for run in study.runs if run.setup == PUBLISHED}
     megabytes = sum(study.downloads.catalogue.megabytes(name) for name in names)
     yield Cost("downloads, and their unpacked copies", 0, 2 * megabytes / 1000)
 
@@ -67,6 +79,27 @@ def _training(study: Study) -> Iterator[Cost]:
             f"image budget: {len(trainings)} trainings, if each stops by epoch {EARLY_STOP_EPOCHS}"
         )
         yield Cost(label, hours, 0)
+
+
+def _tracker_training(study: Study) -> Iterator[Cost]:
+    stills = 0 if study.dataset and study.dataset.videos else _training_images(study)
+    homes = (
+        {each.folder: each for each in (study, *study.folds.values())}
+        if study.settings.taught
+        else {}
+    )
+    for training in study.outline.trainings:
+        recipe, clips = training.recipe, 0
+        for folder in training.folders:
+            videos = homes[(study.folder / folder).parents[1]].lessons[0]
+            frames = sum(study.sequences[name].length or ASSUMED_FRAMES for name in videos)
+            clips += (
+                training.repeats * recipe["epochs"] * (recipe["epoch_clips"] or frames + stills)
+            )
+        hours = clips * CLIP_SECONDS[recipe["family"]] * (recipe["size"] / 800) ** 2 / 3600
+        runs = training.repeats * len(training.folders)
+        label = f"train {recipe['name']} {training.setup}".strip() + f", {runs} times" * (runs > 1)
+        yield Cost(label, hours, (runs + len(training.folders)) * TRACKER_GIGABYTES)
 
 
 def _inference(study: Study) -> Iterator[Cost]:

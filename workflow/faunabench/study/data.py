@@ -1,5 +1,6 @@
 """Where a study's images or sequences come from: the user, the simulator or a download."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from faunabench.data.datasets import dataset_sources, labelled_videos
-from faunabench.data.remote.catalogue import VERIFIED, Catalogue
+from faunabench.data.images import IMAGE_SUFFIXES
+from faunabench.data.omission import Omission
+from faunabench.data.remote.catalogue import VERIFIED, Catalogue, SequenceSet
 from faunabench.data.sequences import Sequence, find_sequences
 from faunabench.data.simulate import planned_sequences
-from faunabench.data.splits import given_splits
+from faunabench.data.splits import given_splits, read_metadata
 from faunabench.study import fingerprints
 
 
@@ -54,6 +57,14 @@ class Data:
     def splits(self, sequences: list[Sequence]) -> dict[str, str | None]:
         """The split that the data itself gives each, if any."""
         return {each.name: None for each in sequences}
+
+    @cached_property
+    def traits(self) -> dict[str, dict[str, str]]:
+        """The rows of its metadata.csv, as far as they are known beforehand."""
+        return {}
+
+    def has_stills_of(self, omission: Omission) -> bool:
+        return False
 
     def dataset_fingerprint(self) -> str:
         return ""
@@ -100,6 +111,12 @@ class DownloadedData(Data):
     def splits(self, sequences: list[Sequence]) -> dict[str, str | None]:
         return {each.name: self.catalogue.splits(self.name)[each.name] for each in sequences}
 
+    @cached_property
+    def traits(self) -> dict[str, dict[str, str]]:
+        entry = self.catalogue.entry(self.name)
+        videos = entry.sequences if isinstance(entry, SequenceSet) else []
+        return {video.name: {"pen": video.pen} for video in videos if video.pen}
+
 
 class OwnData(Data):
     """The user's files, which are there already and may change between runs."""
@@ -114,6 +131,27 @@ class OwnData(Data):
 
     def splits(self, sequences: list[Sequence]) -> dict[str, str | None]:
         return given_splits(self.path, sequences) if sequences else {}
+
+    @cached_property
+    def traits(self) -> dict[str, dict[str, str]]:
+        return read_metadata(self.path if self.path.is_dir() else self.path.parent)
+
+    def has_stills_of(self, omission: Omission) -> bool:
+        return any(omission.covers_image(*still) for still in self._stills)
+
+    @cached_property
+    def _stills(self) -> list[tuple[Path, dict[str, str]]]:
+        """Each still image, with any row of metadata.csv that may be its own."""
+        rows = defaultdict(list)
+        for name, row in self.traits.items():
+            rows[Path(name).name].append(row)
+        files = [] if self.videos else dataset_sources(self.path)
+        return [
+            (file, row)
+            for file in files
+            if file.suffix.lower() in IMAGE_SUFFIXES
+            for row in rows[file.name] + rows[file.stem] or [{}]
+        ]
 
     def dataset_fingerprint(self) -> str:
         return self._dataset_fingerprint

@@ -4,12 +4,25 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from faunabench.data.omission import Omission
 from faunabench.data.sequences import Sequence
-from faunabench.reporting.outline import ORACLE, OWN_DETECTIONS, Outline, Run
+from faunabench.data.splits import split_videos
+from faunabench.reporting.outline import (
+    LOO,
+    NO_DETECTOR,
+    ORACLE,
+    OWN_DETECTIONS,
+    PLUS_VAL,
+    TRAIN,
+    Outline,
+    Run,
+)
 from faunabench.study.data import Data, Downloads, SimulatedData, find_data
 from faunabench.study.roles import Roles, assign_roles
 from faunabench.study.settings import StudySettings
 from faunabench.tracking.catalog import find_tracker
+lazy from faunabench.study.folds import WITH_ALL, WITH_VAL, Fold, make_folds
+lazy from faunabench.study.outline import make_outline
 
 
 @dataclass(frozen=True)
@@ -21,7 +34,37 @@ class Study:
 
     @property
     def main(self) -> Study:
+        """The study that tunes and trains for this one."""
         return self.parent or self
+
+    @property
+    def root(self) -> Study:
+        return self.parent.root if self.parent else self
+
+    @property
+    def detector_home(self) -> Study:
+        """The study that holds this one's dataset and detectors."""
+        return self.parent.detector_home if self.parent else self
+
+    def boxes_home(self, source: str) -> Study:
+        """The study that holds this one's detections, and their cues."""
+        return self
+
+    @property
+    def first_stage_home(self) -> Study:
+        """The study that holds MOTIP's pre-trained detector."""
+        return self
+
+    @cached_property
+    def folds(self) -> dict[str, Fold]:
+        return make_folds(self)
+
+    def trainers(self, run: Run) -> list[Study]:
+        """The studies that learn for a run: this one, or some of its folds."""
+        if run.setup == LOO:
+            folds = [fold for path, fold in self.folds.items() if path != WITH_VAL]
+            return [fold for fold in folds if fold.tracked(run.detections)]
+        return [self.folds[WITH_VAL] if run.setup == PLUS_VAL else self]
 
     @cached_property
     def unseen(self) -> Study | None:
@@ -41,8 +84,11 @@ class Study:
             events=False,
             unseen={},
             overfit=[],
+            folds=None,
+            setups=settings.setups if settings.setups in ([], [TRAIN]) else [PLUS_VAL],
         )
-        return Study(settings, self.folder / "unseen", self.downloads, parent=self)
+        parent = self.folds[WITH_ALL] if self.settings.folds else self
+        return Study(settings, self.folder / "unseen", self.downloads, parent=parent)
 
     @cached_property
     def footage(self) -> Data | None:
@@ -72,18 +118,54 @@ class Study:
         return self.footage.splits(labelled) if self.footage else {}
 
     @cached_property
+    def traits(self) -> dict[str, dict[str, str]]:
+        known = self.footage.traits if self.footage else {}
+        return {name: known.get(name, {}) for name in self.sequences}
+
+    @cached_property
+    def detector_splits(self) -> dict[str, str | None]:
+        """The sequences in the detectors' dataset, each with the split that the data gives it."""
+        dataset = self.dataset
+        return dataset.splits(dataset.videos) if dataset and self.settings.trains else {}
+
+    @cached_property
     def roles(self) -> Roles:
         """A name that is both in the dataset and among the sequences is taken as one video."""
-        settings, dataset = self.settings, self.main.dataset
-        learnt_from = dataset.splits(dataset.videos) if dataset and settings.trains else {}
+        settings = self.settings
         if self.parent:
-            trained_on = [name for name in self.splits if name in self.parent.roles.trained_on]
-            return Roles([], trained_on, [], list(self.splits))
+            learnt = self.parent.roles
+            trained_on = [name for name in self.splits if name in learnt.trained_on]
+            taught = dict.fromkeys(name for name in self.splits if name in learnt.taught)
+            return Roles([], trained_on, [], list(self.splits), taught)
         labelled = self.splits if settings.trackers else {}
-        roles = assign_roles(labelled, learnt_from, settings.tune, settings.seed)
+        tune, teach = (
+            bool(each and not settings.folds) for each in (settings.tune, settings.taught)
+        )
+        roles = assign_roles(labelled, self.detector_splits, tune, settings.seed, teach)
+        if settings.folds:  # which tune and train by themselves
+            everything = list(labelled)
+            taught = dict(labelled)
+            roles = replace(
+                roles, scored=everything, tuned_on=everything * settings.tune, taught=taught
+            )
         if settings.score:
-            return replace(roles, scored=[n for n in labelled if labelled[n] == settings.score])
+            scored = [name for name in labelled if labelled[name] == settings.score]
+            taught = {name: split for name, split in roles.taught.items() if name not in scored}
+            roles = replace(roles, scored=scored, taught=taught or roles.taught)
         return roles
+
+    @cached_property
+    def lessons(self) -> tuple[list[str], list[str]]:
+        """The videos that train an end-to-end tracker, and those that choose its checkpoint."""
+        taught = self.roles.taught
+        splits = split_videos({n: taught[n] for n in self.filmed(list(taught))}, self.settings.seed)
+        training, validation = ([n for n in splits if splits[n] == s] for s in ("train", "val"))
+        return training or validation, validation or training
+
+    def stills_among(self, names: list[str]) -> list[str]:
+        """Those of the sequences of which the detectors' training has still images."""
+        dataset = self.dataset if self.settings.trains else None
+        return [name for name in names if dataset and dataset.has_stills_of(Omission([name]))]
 
     @cached_property
     def sources(self) -> list[str]:
@@ -96,18 +178,40 @@ class Study:
             return oracle
         return [OWN_DETECTIONS, *oracle]
 
+    @property
+    def proposals_source(self) -> str:
+        """MOTRv2's: that which it was trained with, if it is at hand."""
+        return next(
+            (each for each in self.root.sources if each in self.sources and each != ORACLE),
+            self.sources[0],
+        )
+
     @cached_property
     def runs(self) -> list[Run]:
         settings = self.settings
-        return [
-            Run(tracker, source, preset, overfit, stitched)
+        runs = [
+            Run(tracker, source, preset, overfit, setup=setup)
             for source in self.sources
             for preset in settings.presets
             for tracker in settings.trackers
+            if tracker not in settings.learned and preset in settings.presets_of(tracker)
+            for setup in settings.setups_of(tracker)
             for overfit in (False, True)
             if not overfit or (tracker in settings.overfit and source == self.sources[0])
+        ]
+        for tracker in settings.learned:
+            preset = settings.presets[0]
+            source = self.proposals_source if settings.wants(tracker, preset).boxes else NO_DETECTOR
+            runs += [
+                Run(tracker, source, preset, setup=setup, remedy=remedy)
+                for setup in settings.setups_of(tracker)
+                for remedy in (False, True)[: 1 + settings.remedies]
+            ]
+        return [
+            replace(run, stitched=stitched)
+            for run in sorted(runs, key=lambda run: run.detections == ORACLE)
             for stitched in (False, True)
-            if not stitched or (settings.stitch and not find_tracker(tracker).offline)
+            if not stitched or (settings.stitch and not find_tracker(run.tracker).offline)
         ]
 
     def run(self, source: str, method: str) -> Run:
@@ -118,7 +222,7 @@ class Study:
 
         The oracle and unseen footage test the values that were found on the detections.
         """
-        if not (self.settings.tune or run.overfit):
+        if not (self.settings.tune or run.overfit) or run.tracker in self.settings.learned:
             return None
         sources, run = self.main.sources, run.plain
         own = run.detections in sources and run.detections != ORACLE
@@ -142,27 +246,4 @@ class Study:
 
     @cached_property
     def outline(self) -> Outline:
-        settings, runs = self.settings, self.runs
-        clips = self.filmed(self.tracked(runs[0].detections)) if runs else []
-        detectors = settings.detectors if self.dataset else []
-        return Outline(
-            name=settings.name,
-            paper=settings.paper,
-            detectors=detectors,
-            recipes={name: settings.recipe(name) for name in detectors if settings.trains},
-            timed=bool(settings.timing and detectors),
-            image_budget=bool(settings.image_budget and detectors),
-            runs=runs,
-            tuned_runs=[run for run in runs if not self.parent and self.tuning_of(run) == run],
-            tuned=settings.tune,
-            labelled=list(self.splits),
-            scored=self.roles.scored,
-            trained_on=self.roles.trained_on,
-            tuned_on=self.roles.tuned_on,
-            frameless=[name for name, each in self.sequences.items() if not each.has_frames],
-            simulated=[name for name, each in self.sequences.items() if each.simulated],
-            clip=next(iter(clips), None),
-            events=settings.events,
-            pedestrian_filter=settings.pedestrian_filter,
-            unseen=bool(self.unseen),
-        )
+        return make_outline(self)

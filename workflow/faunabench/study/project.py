@@ -35,7 +35,7 @@ class Project:
                     raise ConfigError(["run"], unknown("study", name, self.studies))
 
     def study(self, folder: str) -> Study:
-        """The study at `NAME` or `NAME/unseen`.
+        """The study at `NAME`, or its part at `NAME/unseen`, `NAME/folds/X` or `NAME/setups/X`.
 
         Its data is looked at only now, so a study that is not run may lack its own.
         """
@@ -47,13 +47,17 @@ class Project:
                 check_data(self.studies[name])
             self._checked.add(name)
         study = self.studies[name]
-        return study.unseen if part and study.unseen else study
+        if not part or part == "unseen":
+            return (part and study.unseen) or study
+        with self._one_line():
+            if part not in study.folds:
+                raise unknown(f"part of {name}:", part, study.folds)
+        return study.folds[part]
 
-    @property
-    def folders(self) -> list[str]:
-        """Every name that `study` takes."""
-        unseen = [f"{name}/unseen" for name, study in self.studies.items() if study.unseen]
-        return [*self.studies, *unseen]
+    def pattern(self, names: Collection[str]) -> str:
+        """A regular expression for all that `study` takes of these studies."""
+        unseen = [f"{name}/unseen" for name in names if self.studies[name].settings.unseen]
+        return "|".join([*(f"{name}(?:/(?:folds|setups)/[^/]+)?" for name in names), *unseen])
 
     def reserve(self, names: Collection[str]) -> None:
         """Each study is a target and a folder, so it cannot share a name with another."""

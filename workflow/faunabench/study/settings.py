@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from faunabench.detection.catalog import make_recipe
+from faunabench.endtoend import recipes
 from faunabench.evaluation.events import PEDESTRIAN_FILTER
-from faunabench.reporting.outline import DEFAULT_PRESET
+from faunabench.reporting.outline import DEFAULT_PRESET, LOO, PUBLISHED
 from faunabench.study.image_budget import ImageBudget
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.cues.names import DEFAULT_EMBEDDER
@@ -24,13 +25,14 @@ class Geometry:
     ranks_per_node: int = 1
     cpus_per_rank: int = 8
     detectors: dict[str, dict[str, int]] = field(default_factory=dict)  # those that differ
+    trackers: dict[str, dict[str, int]] = field(default_factory=dict)
 
     @property
     def ranks(self) -> int:
         return self.nodes * self.ranks_per_node
 
-    def of(self, detector: str | None) -> Self:
-        changes: dict[str, Any] = self.detectors.get(detector or "", {})
+    def of(self, model: str | None) -> Self:
+        changes: dict[str, Any] = (self.detectors | self.trackers).get(model or "", {})
         return replace(self, **changes)
 
 
@@ -70,6 +72,11 @@ class StudySettings:
     trial_jobs: int | None = None
     overfit: list[str] = field(default_factory=list)
 
+    folds: str | None = None
+    setups: list[str] = field(default_factory=list)
+    repeats: int = 1
+    remedies: bool = False
+
     @classmethod
     def parse(cls, name: str, entry: Mapping[str, Any]) -> Self:
         """`entry` has passed the schema."""
@@ -84,16 +91,72 @@ class StudySettings:
     def trains(self) -> bool:
         return bool(self.detectors) and self.weights == "trained"
 
+    @property
+    def learned(self) -> list[str]:
+        """The end-to-end trackers."""
+        return [name for name in self.trackers if name in recipes.MODELS]
+
+    @property
+    def taught(self) -> list[str]:
+        """Those of them that the study trains."""
+        untrained = [name for name in self.learned if "weights" not in self.overrides(name)]
+        return untrained if self.weights == "trained" else []
+
+    def setups_of(self, tracker: str) -> list[str]:
+        """One for each of its rows in the tables; "" where there is nothing to tell apart."""
+        if self.folds:
+            return [LOO]
+        if tracker in self.taught:
+            return self.setups or [""]
+        published = tracker in self.learned and "weights" not in self.overrides(tracker)
+        return [PUBLISHED if published else ""]
+
+    def presets_of(self, tracker: str) -> list[str]:
+        """A model is trained once, and longterm does not run twice with the same values."""
+        method = find_tracker(tracker)
+        if method.learned:
+            return self.presets[:1]
+        if method.offline:
+            values = [str(method.presets.get(name)) for name in self.presets]
+            return [self.presets[values.index(each)] for each in dict.fromkeys(values)]
+        return self.presets
+
     def overrides(self, method: str) -> dict[str, Any]:
+        """For an end-to-end model, only those that are not its training's."""
         filtered = self.pedestrian_filter and method in PEDESTRIAN_TRACKERS
-        return (PEDESTRIAN_FILTER if filtered else {}) | self.parameters.get(method, {})
+        given = (PEDESTRIAN_FILTER if filtered else {}) | self.parameters.get(method, {})
+        training = recipes.MODELS[method].parameters if method in recipes.MODELS else {}
+        return {key: value for key, value in given.items() if key not in training}
+
+    def training_overrides(self, model: str) -> dict[str, Any]:
+        given, running = self.parameters.get(model, {}), self.overrides(model)
+        return {
+            key: given[key] for key in given if model not in self.trackers or key not in running
+        }
+
+    @property
+    def training_preset(self) -> str | None:
+        return None if self.presets[0] == DEFAULT_PRESET else self.presets[0]
+
+    def tracker_recipe(self, model: str) -> dict[str, Any]:
+        return recipes.make_recipe(model, self.training_overrides(model), self.training_preset)
+
+    def stages(self, tracker: str) -> list[str]:
+        """The models that are trained for it, in order."""
+        first = recipes.first_stage(tracker)
+        pretrains = first and self.tracker_recipe(tracker)["init"] == recipes.PRETRAINED
+        return [first, tracker] if first and pretrains else [tracker]
+
+    def swaps_colours(self, tracker: str) -> bool:
+        learned = tracker in self.learned
+        return learned and self._values(tracker, self.presets[0]).get("swap_colours", False)
 
     def recipe(self, detector: str) -> dict[str, Any]:
         return make_recipe(detector, self.overrides(detector))
 
     def wants(self, tracker: str, preset: str) -> Wants:
-        method = find_tracker(tracker)
+        return find_tracker(tracker).wants(self._values(tracker, preset))
+
+    def _values(self, tracker: str, preset: str) -> dict[str, Any]:
         named = None if preset == DEFAULT_PRESET else preset
-        return method.wants(
-            choose_settings(method, named, overrides=self.overrides(tracker)).values
-        )
+        return choose_settings(find_tracker(tracker), named, None, self.overrides(tracker)).values

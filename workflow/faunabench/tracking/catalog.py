@@ -3,17 +3,18 @@
 from faunabench.common.errors import unknown
 from faunabench.common.optional import require_boxmot
 from faunabench.tracking import boxmot_adapter
+from faunabench.tracking.learned import LEARNED
 from faunabench.tracking.method import Method
 from faunabench.tracking.methods import METHODS
 
 
 def tracker_names() -> list[str]:
-    return [*METHODS, *boxmot_adapter.names()]
+    return [*METHODS, *LEARNED, *boxmot_adapter.names()]
 
 
 def find_tracker(name: str) -> Method:
-    if name in METHODS:
-        return METHODS[name]
+    if method := METHODS.get(name) or LEARNED.get(name):
+        return method
     if name.startswith(boxmot_adapter.PREFIX):
         require_boxmot(name)
     if name in boxmot_adapter.names():

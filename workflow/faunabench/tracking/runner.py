@@ -1,6 +1,7 @@
 """Running one tracker over sequences, and recording how it ran."""
 
 import logging
+import shutil
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
@@ -35,7 +36,7 @@ def track_sequences(
     stitching: Stitching | None = None,
 ) -> None:
     """Write SEQUENCE.txt for each, and run.json. If one fails, nothing is written."""
-    method, values, records = settings.method, settings.values, {}
+    method, values, records = settings.method, settings.values, dict[str, Any]()
     answers = {each.name: (answers or {}).get(each.name, ()) for each in sequences}
     for name in answers if method.offline else ():
         review.protect_answers(folder / "doubts" / f"{name}.csv", answers[name])
@@ -98,6 +99,22 @@ def stitch_folder(tracks: Path, stitching: Stitching, folder: Path) -> None:
             write_mot(staged / file.name, stitching.apply(boxes))
         if record.exists():
             write_json(staged / "run.json", read_json(record) | {"stitching": asdict(stitching)})
+
+
+def pool_folders(parts: list[Path], folder: Path) -> None:
+    """Gather runs on different sequences. Each sequence's record says how its run differed."""
+    run, records = read_json(parts[0] / "run.json"), dict[str, Any]()
+    del run["sequences"]
+    with staged_folder(folder) as staged:
+        for part in parts:
+            own = _earlier_records(part, run)
+            if not own:
+                raise InputError(f"{part}: is not the output of `faunabench track`")
+            if repeated := own.keys() & records:
+                raise InputError(f"{part}: {min(repeated)} is in another of the folders too")
+            records |= own
+            shutil.copytree(part, staged, copy_function=shutil.copyfile, dirs_exist_ok=True)
+        write_json(staged / "run.json", run | {"sequences": records})
 
 
 def _write_review(folder: Path, name: str, tracks: ReviewedTracks, cues: Cues) -> dict[str, Any]:

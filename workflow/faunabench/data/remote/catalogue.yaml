@@ -24,7 +24,7 @@ entries:
 
   pigtrack:
     kind: sequences
-    dataverse:
+    dataverse: &pigtrack
       host: https://data.goettingen-research-online.de
       doi: doi:10.25625/P7VQTP
     megabytes: 20100
@@ -61,3 +61,9 @@ entries:
     {kind: weights, dataverse: *pigdetect, file: yolov8_x.pth, doi: "doi:10.25625/I6UYE9/HHFT3E", megabytes: 262}
   codino:
     {kind: weights, dataverse: *pigdetect, file: codino_swin.pth, doi: "doi:10.25625/I6UYE9/6YEIHC", megabytes: 900}
+
+  # End-to-end trackers. The size of MOTRv2's file is not published; this is that of its weights.
+  motrv2:
+    {kind: weights, dataverse: *pigtrack, file: MOTRv2.pth, doi: "doi:10.25625/P7VQTP/WPPUCB", megabytes: 168}
+  motip:
+    {kind: weights, dataverse: *pigtrack, file: MOTIP.pth, doi: "doi:10.25625/P7VQTP/XUQFCT", megabytes: 227}

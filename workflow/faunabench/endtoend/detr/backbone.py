@@ -47,9 +47,9 @@ class ResNet(nn.Module):
         for parent in list(self.modules()):
             for (_, conv), (name, norm) in itertools.pairwise(list(parent.named_children())):
                 if isinstance(conv, nn.Conv2d):
-                    statistics: Any = norm.running_mean, norm.running_var, norm.eps
+                    keys = "running_mean", "running_var", "eps", "weight", "bias"
                     conv.weight, conv.bias = fuse_conv_bn_weights(
-                        conv.weight, None, *statistics, norm.weight, norm.bias
+                        conv.weight, None, *(getattr(norm, key) for key in keys)
                     )
                     parent.add_module(name, nn.Identity())
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)

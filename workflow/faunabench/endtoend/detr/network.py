@@ -77,7 +77,7 @@ class DeformableDetr(nn.Module):
         shapes = [(each.size(2), each.size(3)) for each in maps]
         masks = [functional.interpolate(outside, shape)[:, 0] > 0 for shape in shapes]
         anchors, positions, filled = zip(
-            *map(self._places, masks, self.transformer.level_embed), strict=True
+            *map(self._places, masks, self.transformer.level_embed, strict=True), strict=True
         )
         tokens = torch.cat([each.flatten(2).transpose(1, 2) for each in maps], 1)
         memory = Memory(tokens, shapes, None, None)

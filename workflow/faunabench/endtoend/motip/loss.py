@@ -28,7 +28,7 @@ def clip_losses(model: Motip, clips: Sequence[Clip]) -> dict[str, Tensor]:
     rng = np.random.default_rng(int(torch.randint(2**62, ())))
     order, taught = rng.permutation(len(clip)).tolist(), recipe["gradient_frames"]
     sums: Any = Counter()
-    tokens = {}
+    tokens: dict[int, tuple[Tensor, Tensor]] = {}
     for group in [order[:taught], *batched(order[taught:], FRAMES_AT_ONCE, strict=False)]:
         with torch.set_grad_enabled(torch.is_grad_enabled() and not tokens):
             losses, found = _detect(model.detr, [clip[time] for time in group])
@@ -49,8 +49,8 @@ def _detect(
     for index, (frame, embedded) in enumerate(zip(frames, embeddings.unbind(), strict=True)):
         truth, ids, _ = frame.tensors(logits.device)
         matches = match(logits[:, index], boxes[:, index], truth)
-        matched = matches[-1] >= 0
-        found.append((embedded[matched], ids[matches[-1, matched]]))
+        named = matches[-2 if model.recipe.get("stale_matches") else -1]
+        found.append((embedded[named >= 0], ids[named[named >= 0]]))
         all_matches.append(torch.where(matches >= 0, matches + earlier, -1))
         truths.append(truth)
         earlier += len(truth)

@@ -113,7 +113,7 @@ class IdDecoder(nn.Module):
             value.zero_()[:, width:] = nn.init.orthogonal_(torch.empty(2 * width, width))
             layer.out_proj.weight.copy_(value.T)
         ages = torch.arange(self.related_temporal_embeds.size(1))
-        self.related_temporal_embeds -= 0.5 * ages[:, None]
+        self.related_temporal_embeds.sub_(0.5 * ages[:, None])
 
 
 class SequenceDecoder(nn.Module):

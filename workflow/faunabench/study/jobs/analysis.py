@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from faunabench.reporting.outline import LOO, NO_DETECTOR, PLUS_VAL
 from faunabench.study.jobs.job import Job, on_sequences, operand, options
 from faunabench.study.plan import Study
 
@@ -13,7 +14,7 @@ def evaluate_tracks(study: Study, source: str, method: str) -> Job:
 
 
 def compare_trackers(study: Study, source: str) -> Job:
-    runs = [run for run in study.runs if run.detections == source]
+    runs = [run for run in study.runs if study.outline.compared_on(run) == source]
     files = {run.method: study.folder / "scores/trackers" / f"{run.folder}.json" for run in runs}
     job = on_sequences(study, study.roles.scored, *_labelled(files), metadata=True)
     return job.plus(*options(seed=study.settings.seed), inputs=files.values())
@@ -21,10 +22,8 @@ def compare_trackers(study: Study, source: str) -> Job:
 
 def events(study: Study) -> Job:
     """On the first source of boxes."""
-    runs, names = (
-        [run for run in study.runs if run.detections == study.sources[0]],
-        study.roles.scored,
-    )
+    outline, names = study.outline, study.roles.scored
+    runs = [run for run in study.runs if outline.compared_on(run) == outline.scored_sources[0]]
     several = len(study.settings.presets) > 1
     tracks = {
         run.label if several else run.name: study.folder / "tracks" / run.folder for run in runs
@@ -32,6 +31,20 @@ def events(study: Study) -> Job:
     size = ["--arena-cm", *map(str, study.settings.arena_cm)] if study.settings.arena_cm else []
     job = on_sequences(study, names, *_labelled(tracks), truth=True)
     return job.plus(*size, *options(only=names), inputs=tracks.values())
+
+
+def lapses(study: Study) -> Job:
+    """MOTIP's conflicts are also surveyed on all videos, with its best setup that has one model."""
+    runs = [run for run in study.runs if run.tracker in study.settings.learned and not run.stitched]
+    tracks = {run.name: study.folder / "tracks" / run.folder for run in runs}
+    plain = [run for run in runs if run.detections == NO_DETECTOR and not run.remedy]
+    single = sorted(
+        (run for run in plain if run.setup != LOO), key=lambda run: run.setup != PLUS_VAL
+    )
+    survey = [study.folder / "surveys" / run.folder for run in single[:1]]
+    job = on_sequences(study, study.roles.scored, *_labelled(tracks), truth=True)
+    chosen = options(only=study.roles.scored, survey=survey)
+    return job.plus(*chosen, inputs=[*tracks.values(), *survey])
 
 
 def picture_failures(study: Study) -> Job:
@@ -70,6 +83,8 @@ def measurements(study: Study) -> list[Path]:
     names += [f"comparisons/trackers/{source}" for source in outline.scored_sources]
     names += [f"scores/detectors/{name}.json" for name in outline.detectors]
     names += [f"models/{name}/curves.csv" for name in outline.recipes]
+    names += [f"{folder}/curves.csv" for each in outline.trainings for folder in each.folders]
+    names += ["lapses"] if outline.lapses else []
     names += [f"timings/{name}.json" for name in outline.detectors if outline.timed]
     names += ["comparisons/detectors", "statistics/images"] if outline.detectors else []
     names += ["image_budget/summary"] if outline.image_budget else []

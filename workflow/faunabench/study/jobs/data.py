@@ -2,6 +2,7 @@
 
 from faunabench.study import fingerprints
 from faunabench.study.data import Downloads
+from faunabench.study.folds import Fold
 from faunabench.study.jobs.job import Job, operand, options
 from faunabench.study.plan import Study
 
@@ -27,4 +28,8 @@ def split(study: Study) -> Job:
     dataset = study.dataset
     assert dataset
     chosen = options(test=study.roles.held_out, seed=study.settings.seed)
+    if isinstance(study, Fold):
+        chosen += options(
+            without=list(study.omission.videos), without_pen=list(study.omission.pens)
+        )
     return Job(dataset.inputs, [operand(dataset.path), *chosen], dataset.dataset_fingerprint())

@@ -1,11 +1,11 @@
 """Jobs that train, run and time detectors."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from faunabench.detection.catalog import make_recipe
-from faunabench.study import fingerprints
+from faunabench.detection.recipe import PUBLISHED_STARTS
 from faunabench.study.jobs.job import Job, assignments, on_sequences, operand, options
 from faunabench.study.plan import Study
 
@@ -19,16 +19,31 @@ def train(study: Study, detector: str) -> Job:
 def training(
     study: Study, detector: str, dataset: Path, overrides: Mapping[str, Any], seed: int, state: Path
 ) -> Job:
-    init = make_recipe(detector, overrides)["init"]
-    inputs, fingerprint = [dataset], ""
-    if init == "coco":
-        inputs.append(study.downloads.folder / "coco" / f"{detector}.pth")
-        overrides = {**overrides, "init": inputs[-1]}
-    elif init.lower() != "none":
-        fingerprint = fingerprints.of_files([Path(init)])
+    init, job = make_recipe(detector, overrides)["init"], Job([dataset], [operand(dataset)])
+    job, overrides = starting_from(study, detector, init, job, overrides)
     device, values = study.settings.device, assignments(overrides)
-    chosen = options(detector=detector, set=values, seed=seed, device=device, state=state)
-    return Job(inputs, [operand(dataset), *chosen], fingerprint)
+    return job.plus(*options(detector=detector, set=values, seed=seed, device=device, state=state))
+
+
+def starting_from(
+    study: Study, model: str, init: str, job: Job, overrides: Mapping[str, Any]
+) -> tuple[Job, dict[str, Any]]:
+    """A training's job and overrides, made to depend on the weights that `init` names."""
+    if init in PUBLISHED_STARTS:
+        file = study.downloads.folder / init / f"{model}.pth"
+        return job.plus(inputs=[file]), {**overrides, "init": file}
+    if init.lower() != "none":
+        job = job.reading(Path(init))
+    return job, dict(overrides)
+
+
+def swapped(plan: Callable[..., Job]) -> Callable[..., Job]:
+    """The same detection, with PigBench's swapped colours."""
+    return lambda *args, **names: plan(*args, **names).plus("--set=swap_colours=true")
+
+
+def propose_in_images(study: Study, detector: str) -> Job:
+    return _with_model(study, detector, _on_dataset(study))
 
 
 def detect_images(study: Study, detector: str) -> Job:
@@ -51,7 +66,7 @@ def _on_dataset(study: Study) -> Job:
 def _with_model(study: Study, detector: str, job: Job) -> Job:
     settings = study.settings
     if settings.trains:
-        file = study.main.folder / "models" / detector / "best.pth"
+        file = study.detector_home.folder / "models" / detector / "best.pth"
         chosen = options(detector=file)
     else:
         file = study.downloads.folder / "published" / f"{detector}.pth"

@@ -1,10 +1,11 @@
 """What a rule needs to know of a job, and how its command line is spelt."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from faunabench.study import fingerprints
 from faunabench.study.plan import Study
 
 
@@ -16,6 +17,10 @@ class Job:
 
     def plus(self, *arguments: str, inputs: Iterable[Path] = ()) -> Job:
         return Job([*self.inputs, *inputs], [*self.arguments, *arguments], self.fingerprint)
+
+    def reading(self, *files: Path) -> Job:
+        """The same job, rerun when these files of the user's change."""
+        return replace(self, fingerprint=self.fingerprint + fingerprints.of_files(files))
 
 
 def on_sequences(study: Study, names: list[str], *operands: str, **tables: bool) -> Job:

@@ -3,9 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from faunabench.reporting.outline import DEFAULT_PRESET, ORACLE, Run
+from faunabench.reporting.outline import DEFAULT_PRESET, Run
 from faunabench.study import fingerprints
-from faunabench.study.jobs.job import Job, assignments, on_sequences, operand, options
+from faunabench.study.jobs import endtoend
+from faunabench.study.jobs.boxes import on_boxes
+from faunabench.study.jobs.job import Job, assignments, operand, options
 from faunabench.study.plan import Study
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.cues.names import EMBEDDINGS, OWN, PATCHES, motion_cue, motion_name
@@ -23,17 +25,17 @@ def segmenter(study: Study) -> Job:
 
 def embed(study: Study, source: str, kind: str) -> Job:
     name = PATCHES if kind == PATCHES else study.settings.embedder
-    job = _on_boxes(study, source, study.filmed(study.used(source)))
+    job = on_boxes(study, source, study.filmed(study.used(source)))
     if name in (PATCHES, OWN):  # which have no weights to fetch
         return job.plus(*options(model=name))
-    model = study.main.folder / "embedder.pt"
+    model = study.root.folder / "embedder.pt"
     return job.plus(*options(model=model, device=study.settings.device), inputs=[model])
 
 
 def motion(study: Study, source: str, cue: str) -> Job:
     wanted = (study.settings.wants(run.tracker, run.preset).motion for run in study.runs)
     chosen = next(each for each in wanted if each and motion_cue(each) == cue)
-    job = _on_boxes(study, source, study.filmed(study.used(source)))
+    job = on_boxes(study, source, study.filmed(study.used(source)))
     return job.plus(*options(method=motion_name(chosen), mask_above=chosen.mask_above))
 
 
@@ -53,8 +55,19 @@ def track(study: Study, source: str, method: str) -> Job:
     if not (study.settings.corrections and find_tracker(run.tracker).offline):
         return job
     path = Path(study.settings.corrections).expanduser()
-    answers = fingerprints.of_files(sorted(path.glob("*.csv")) if path.is_dir() else [path])
-    return replace(job, fingerprint=job.fingerprint + answers).plus(*options(corrections=path))
+    answers = sorted(path.glob("*.csv")) if path.is_dir() else [path]
+    return job.reading(*answers).plus(*options(corrections=path))
+
+
+def survey(study: Study, source: str, method: str) -> Job:
+    """On every labelled video, those that it learnt from too."""
+    return _with_tracker(study, study.run(source, method), study.filmed(list(study.splits)))
+
+
+def pool(study: Study, source: str, method: str) -> Job:
+    run = study.run(source, method)
+    parts = [fold.folder / "tracks" / replace(run, setup="").folder for fold in study.trainers(run)]
+    return Job(parts, [operand(part) for part in parts])
 
 
 def stitch(study: Study, source: str, method: str) -> Job:
@@ -65,31 +78,25 @@ def stitch(study: Study, source: str, method: str) -> Job:
 def _with_tracker(study: Study, run: Run, names: list[str], truth: bool = False) -> Job:
     settings, source = study.settings, run.detections
     wants, cues = settings.wants(run.tracker, run.preset), {}
+    overrides, home = settings.overrides(run.tracker), study.boxes_home(source).folder
     if wants.appearance and study.filmed(names):
-        cues["embeddings"] = study.folder / (wants.embedder or EMBEDDINGS) / source
+        cues["embeddings"] = home / (wants.embedder or EMBEDDINGS) / source
     if wants.motion and study.filmed(names):
-        cues["motion"] = study.folder / "motion" / source / motion_cue(wants.motion)
-    masks = {"masks": study.main.folder / "segmenter"} if wants.frames else {}
+        cues["motion"] = home / "motion" / source / motion_cue(wants.motion)
+    swapped = settings.swaps_colours(run.tracker)
+    job = on_boxes(study, source, names, truth or settings.animals == "truth", swapped=swapped)
+    if run.tracker not in settings.learned:
+        models = {"masks": study.root.folder / "segmenter"} if wants.frames else {}
+    elif "weights" in overrides:
+        job, models = job.reading(Path(overrides["weights"])), {}
+    else:
+        models = {"weights": endtoend.weights(study, run)}
     chosen = options(
         tracker=run.tracker,
         preset=None if run.preset == DEFAULT_PRESET else run.preset,
-        set=assignments(settings.overrides(run.tracker) | masks),
+        set=assignments(overrides | models | ({"remedy": True} if run.remedy else {})),
         animals=settings.animals if find_tracker(run.tracker).offline else None,
         device=settings.device if wants.frames else None,
         **cues,
     )
-    job = _on_boxes(study, source, names, truth or settings.animals == "truth")
-    return job.plus(*chosen, inputs=[*cues.values(), *masks.values()])
-
-
-def _on_boxes(study: Study, source: str, names: list[str], truth: bool = False) -> Job:
-    """A job that reads the sequences' boxes from `source`."""
-    oracle = source == ORACLE
-    job = on_sequences(study, names, truth=truth or oracle, detections=not oracle)
-    job = job.plus(*options(only=names))
-    if oracle:
-        return job.plus("--oracle")
-    detected = study.filmed(names) if source in study.settings.detectors else []
-    folder = study.folder / "detections" / source
-    files = [folder / f"{name}.txt" for name in detected]
-    return job.plus(*options(detections=folder if files else None), inputs=files)
+    return job.plus(*chosen, inputs=[*cues.values(), *models.values()])

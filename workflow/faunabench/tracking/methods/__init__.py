@@ -5,7 +5,6 @@ from faunabench.tracking.methods import (
     bytetrack,
     cbiou,
     deepocsort,
-    endtoend,
     imprassoc,
     longterm,
     mcbyte,
@@ -26,4 +25,4 @@ METHODS = {
         mcbyte,
         longterm,
     )
-} | {method.name: method for method in endtoend.METHODS}
+}

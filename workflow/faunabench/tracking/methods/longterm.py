@@ -73,7 +73,7 @@ METHOD = Method(
     "longterm",
     PARAMETERS,
     run,
-    presets={"waspmot": {}},
+    presets={"waspmot": {}, "pigbench": {}, "pigbench-corrected": {}},
     wants=lambda values: Wants(appearance=values["with_appearance"], embedder=PATCHES),
     offline=True,
 )

@@ -10,6 +10,7 @@ tables:
     note: >-
       Published hours are on one A100, and on four for codino. The rates are those of the authors'
       code, which for YOLOX differ from those that the paper states.
+  4: {from: tracker_training, note: "Published hours are on eight GPUs."}
   5: {from: detectors, note: "Published times are on an A100."}
   6: {from: trackers, where: "detections != 'oracle'"}
   7:
@@ -25,5 +26,7 @@ figures:
   statistics/sequences/trajectories: 2
   failures/gallery: 3
   image_budget/summary/curve: 4
+  lapses/strips: 5
+  lapses/conflicts: 6
   statistics/images/pens: 8
   statistics/sequences/pens: 10

@@ -42,4 +42,6 @@ def _declare(name: str, family: str) -> Method:
     return Method(name, RUNNING[family], partial(run, name), presets, lambda _: wants, learned=True)
 
 
-METHODS = [_declare(name, each.family) for name, each in MODELS.items() if each.family in PIGBENCH]
+LEARNED = {
+    name: _declare(name, each.family) for name, each in MODELS.items() if each.family in PIGBENCH
+}
