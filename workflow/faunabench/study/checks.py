@@ -79,8 +79,6 @@ def _check_parts(settings: StudySettings) -> None:
         for key in keys
     ]
     faults += [
-        (settings.setups and not settings.learned, "setups", "they are for motrv2 and motip"),
-        (settings.remedies and not settings.learned, "remedies", "they are for motrv2 and motip"),
         ({*settings.overfit} & {*settings.learned}, "overfit", "motrv2 and motip are not tuned"),
         *(
             (settings.folds and getattr(settings, key), key, "cannot go with folds")

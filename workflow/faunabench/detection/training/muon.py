@@ -23,6 +23,8 @@ class Muon(torch.optim.AdamW):
         group = self.param_groups[0]
         lr, momentum = group["lr"], group["betas"][0]
         for weight in group["params"]:
+            if weight.grad is None:
+                continue
             state = self.state[weight]
             if not state:  # AdamW expects a step in every state that it loads
                 state.update(step=torch.zeros(()), velocity=torch.zeros_like(weight))
