@@ -40,6 +40,9 @@ def clip(frames=2, animals=2, seed=0):
 def test_a_full_model_has_the_published_size_and_takes_a_step(name, count):
     model = build(name)
     assert sum(weight.numel() for weight in model.parameters()) == count
+    for key, weight in model.state_dict().items():
+        if "class_embed" in key and "bias" in key:
+            weight.fill_(3)  # MOTRv2 updates only the queries that are sure of their animal
     before = copy.deepcopy(model.state_dict())
     make_trainer(model, model.recipe, CPU).step([clip()])
     moved = {key for key, value in model.state_dict().items() if not value.equal(before[key])}
