@@ -40,20 +40,20 @@ def slurm():
         patch.setenv("SLURM_CONF", f"{folder}/slurm.conf")
         patch.setenv("PATH", f"{folder}/bin", prepend=os.pathsep)
         try:
-            yield
+            yield Path(folder)
         finally:
             subprocess.run([script, "stop", folder], check=True)
 
 
 @pytest.fixture
 def cli(capsys):
-    """Run a command in this process. Returns its output, or its error line if `fails`."""
+    """Run a command in this process. Returns its output, or only its error line if `fails`."""
 
-    def run(*arguments, fails=False):
+    def run(*arguments, fails=False, everything=False):
         capsys.readouterr()
         status = main([str(argument) for argument in arguments])
         out, err = capsys.readouterr()
         assert status == (2 if fails else 0), err
-        return err.splitlines()[-1] if fails else out
+        return err.splitlines()[-1] if fails and not everything else out
 
     return run

@@ -1,2 +1,3 @@
 # Applies to every run, and overrides other profiles: keep `executor` and `jobs` out of it.
 rerun-incomplete: true
+nolock: true # the Snakefile locks each study instead

@@ -16,7 +16,7 @@ from faunabench.detection import catalog
 from faunabench.detection.training import detector
 from faunabench.detection.training.batches import Batches
 from faunabench.detection.training.ranks import Ranks
-from faunabench.detection.training.state import claim_state
+from faunabench.detection.training.state import Resuming, claim_state
 from faunabench.detection.training.trainer import Trainer
 
 CPU = torch.device("cpu")
@@ -115,11 +115,11 @@ def test_state_of_other_settings_or_data_is_not_resumed(train, scenes, make_scen
 
 
 def test_a_second_writer_is_turned_away(tmp_path):
-    with claim_state(tmp_path, "settings", Ranks(CPU)) as state:
+    with claim_state(Resuming(tmp_path), "settings", Ranks(CPU)) as state:
         state.write_text("first")
         with (
             pytest.raises(InputError, match="another training"),
-            claim_state(tmp_path, "settings", Ranks(CPU)),
+            claim_state(Resuming(tmp_path), "settings", Ranks(CPU)),
         ):
             pass
         assert state.read_text() == "first"

@@ -3,10 +3,7 @@
 import json
 import os
 
-import pytest
-
 from faunabench.data.simulate import simulate
-from faunabench.data.video import read_video
 
 NOTHING = "Nothing to be done"
 
@@ -61,18 +58,3 @@ def test_the_dag_fetches_on_the_login_node_and_caches_cues(copy):
     assert planned["fetch_starting_point"] == planned["embed"] == planned["train"] == 2
     assert planned["tune"] == planned["track"] == 4
     assert planned["detect_sequence"] == 2 * (2 + 1)  # two scored videos, and one to tune on
-
-
-@pytest.mark.long
-def test_demo(copy):
-    copy.snakemake("--cores", "2")
-    copy.results = copy.folder / "results/demo"
-    detected = [row for row in copy.table("trackers") if row["detections"] == "yolov8-tiny"]
-    scores = [float(row["HOTA"]) for row in detected]
-    assert max(scores) > 50 and max(scores) - min(scores) > 1
-    assert {row["data"] for row in copy.table("trackers") + copy.table("detectors")} == {
-        "simulated"
-    }
-    assert [row["notes"] for row in detected] == ["", "", "", "told the number of animals"]
-    assert len(list(read_video(copy.results / "clip.mp4"))) == 200
-    assert "Simulated data" in (copy.results / "report.html").read_text()

@@ -1,6 +1,9 @@
 # What jobs ask of Slurm. The site's names come from the profile's default resources.
 
 import shlex
+import shutil
+
+from faunabench.common.slurm import partition_minutes
 
 
 def site(name):
@@ -16,7 +19,20 @@ def growing(amount):
     return lambda wildcards, attempt: amount * attempt
 
 
-def on_device(gpus=lambda wildcards: 1):
+def minutes(amount, partition=lambda wildcards: site("slurm_partition")):
+    """Time that grows on a retry, up to what the partition and `max_runtime` allow."""
+
+    def runtime(wildcards, attempt):
+        limits = [amount * attempt, int(site("max_runtime") or 0)]
+        if on_slurm() and workflow.is_main_process and shutil.which("sinfo"):
+            names = (partition(wildcards) or "").split(",")
+            limits += [partition_minutes().get(name) for name in names]
+        return min(filter(None, limits))
+
+    return runtime
+
+
+def on_device(runtime, gpus=lambda wildcards: 1):
     """GPUs on each node, in their partition, if the study says cuda."""
 
     def partition(wildcards):
@@ -27,7 +43,11 @@ def on_device(gpus=lambda wildcards: 1):
         if study_of(wildcards).settings.device == "cuda":
             return f"{site('gpu_gres') or 'gpu'}:{gpus(wildcards)}"
 
-    return {"slurm_partition": partition, "gres": gres}
+    return {
+        "slurm_partition": partition,
+        "gres": gres,
+        "runtime": minutes(runtime, partition),
+    }
 
 
 def geometry_of(wildcards):
@@ -76,12 +96,15 @@ def launcher(wildcards, threads):
 
 
 TRAINING = {
-    **on_device(gpus=lambda wildcards: geometry_of(wildcards).ranks_per_node),
+    **on_device(12 * 60, gpus=lambda wildcards: geometry_of(wildcards).ranks_per_node),
     **training_ranks(),
     "launcher": launcher,
-    "runtime": 12 * 60,
-    "mem_mb": lambda wildcards: 24000 * geometry_of(wildcards).ranks_per_node,
+    "mem_mb": lambda wildcards, attempt: (
+        geometry_of(wildcards).mem_mb * (attempt + 1) // 2
+    ),
 }
+# Only a job that Snakemake submitted may requeue itself, not an allocation that it runs in.
+REQUEUE = "--requeue" if workflow.remote_exec else ""
 
 
 def trial_array(wildcards, threads):

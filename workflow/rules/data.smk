@@ -4,9 +4,9 @@ rule simulate:
     log:
         STUDY + "/logs/simulate.log",
     resources:
-        runtime=growing(240),
+        runtime=minutes(240),
     params:
-        **job_params(jobs.data.simulate),
+        **job_params(jobs.data.simulate, "simulate"),
     shell:
         faunabench("simulate {params.arguments:q} --output={output:q}")
 
@@ -19,22 +19,24 @@ rule split:
     log:
         STUDY + "/logs/split.log",
     resources:
-        runtime=growing(60),
+        runtime=minutes(60),
     params:
-        **job_params(jobs.data.split),
+        **job_params(jobs.data.split, "split"),
     shell:
         faunabench("split {params.arguments:q} --output={output:q}")
 
 
 rule describe_images:
     input:
-        STUDY + "/dataset",
+        job_inputs(jobs.data.describe_images),
     output:
         directory(STUDY + "/statistics/images"),
     log:
         STUDY + "/logs/describe_images.log",
+    params:
+        **job_params(jobs.data.describe_images, "describe"),
     shell:
-        faunabench("describe --output={output:q} -- {input:q}")
+        faunabench("describe {params.arguments:q} --output={output:q}")
 
 
 rule sequence_splits:
@@ -55,6 +57,6 @@ rule describe_sequences:
     log:
         STUDY + "/logs/describe_sequences.log",
     params:
-        **job_params(jobs.analysis.describe_sequences),
+        **job_params(jobs.analysis.describe_sequences, "describe"),
     shell:
         faunabench("describe {params.arguments:q} --output={output:q}")

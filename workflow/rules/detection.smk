@@ -10,11 +10,11 @@ rule train:
     resources:
         **TRAINING,
     params:
-        **job_params(jobs.detection.train),
-        folder=folder_of,
+        **job_params(jobs.detection.train, "train"),
     shell:
         faunabench(
-            "train {params.arguments:q} --output={params.folder:q}",
+            "train {params.arguments:q} --keep-as={params.code}"
+            " --output={params.folder:q} {REQUEUE}",
             launcher="{resources.launcher}",
         )
 
@@ -28,12 +28,10 @@ rule detect_images:
         STUDY + "/logs/detect_images/{detector}.log",
     threads: 4
     resources:
-        **on_device(),
-        runtime=growing(60),
+        **on_device(runtime=60),
         mem_mb=growing(12000),
     params:
-        **job_params(jobs.detection.detect_images),
-        folder=folder_of,
+        **job_params(jobs.detection.detect_images, "detect"),
     shell:
         faunabench("detect {params.arguments:q} --output={params.folder:q}")
 
@@ -47,11 +45,10 @@ rule time_detector:
         STUDY + "/logs/time_detector/{detector}.log",
     threads: 8
     resources:
-        **on_device(),
-        runtime=growing(60),
+        **on_device(runtime=60),
         mem_mb=growing(12000),
     params:
-        **job_params(jobs.detection.time_detector),
+        **job_params(jobs.detection.time_detector, "speed"),
     shell:
         faunabench("speed {params.arguments:q} --output={output:q}")
 
@@ -65,11 +62,9 @@ rule detect_sequence:
         STUDY + "/logs/detect_sequence/{detector}/{sequence}.log",
     threads: 4
     resources:
-        **on_device(),
-        runtime=growing(120),
+        **on_device(runtime=120),
         mem_mb=growing(12000),
     params:
-        **job_params(jobs.detection.detect_sequence),
-        folder=folder_of,
+        **job_params(jobs.detection.detect_sequence, "detect"),
     shell:
         faunabench("detect {params.arguments:q} --output={params.folder:q}")

@@ -1,5 +1,7 @@
 # These rules run on the login node, as compute nodes often have no network.
 
+# Their outputs are shared by studies, so `update` keeps Snakemake from deleting one in use.
+
 import shlex
 
 
@@ -17,7 +19,7 @@ COPIES = shlex.join(jobs.options(copy=project.downloads.copies))
 
 rule fetch_dataset:
     output:
-        DOWNLOADS / "data/{name}/verified.json",
+        update(DOWNLOADS / "data/{name}/verified.json"),
     log:
         DOWNLOADS / "logs/{name}.log",
     localrule: True
@@ -25,29 +27,29 @@ rule fetch_dataset:
         **FETCH,
         folder=folder_of,
     shell:
-        faunabench("fetch {params.arguments:q} {COPIES} --output={params.folder:q}")
+        logged("fetch {params.arguments:q} {COPIES} --output={params.folder:q}")
 
 
 rule fetch_published_weights:
     output:
-        DOWNLOADS / "published/{name}.pth",
+        update(DOWNLOADS / "published/{name}.pth"),
     log:
         DOWNLOADS / "logs/{name}.log",
     localrule: True
     params:
         **FETCH,
     shell:
-        faunabench("fetch {params.arguments:q} {COPIES} --output={output:q}")
+        logged("fetch {params.arguments:q} {COPIES} --output={output:q}")
 
 
 rule fetch_starting_point:
     output:
-        DOWNLOADS / "{start,coco|dancetrack}/{detector}.pth",
+        update(DOWNLOADS / "{start,coco|dancetrack}/{detector}.pth"),
     log:
         DOWNLOADS / "logs/{start}/{detector}.log",
     localrule: True
     shell:
-        faunabench("weights {wildcards.detector:q} --output={output:q}")
+        logged("weights {wildcards.detector:q} --output={output:q}")
 
 
 rule fetch_embedder:
@@ -57,7 +59,7 @@ rule fetch_embedder:
         STUDY + "/logs/fetch_embedder.log",
     localrule: True
     params:
-        **job_params(jobs.tracking.embedder),
+        **job_params(jobs.tracking.embedder, "embedder"),
     shell:
         faunabench("embedder {params.arguments:q} --output={output:q}")
 
@@ -69,6 +71,6 @@ rule fetch_segmenter:
         STUDY + "/logs/fetch_segmenter.log",
     localrule: True
     params:
-        **job_params(jobs.tracking.segmenter),
+        **job_params(jobs.tracking.segmenter, "segmenter"),
     shell:
         faunabench("segmenter {params.arguments:q} --output={output:q}")

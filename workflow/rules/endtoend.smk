@@ -15,8 +15,7 @@ use rule train as train_tracker with:
         model=LEARNED,
         repeat=r"\d+",
     params:
-        **job_params(jobs.endtoend.train),
-        folder=folder_of,
+        **job_params(jobs.endtoend.train, "train"),
 
 
 use rule train as pretrain with:
@@ -29,8 +28,7 @@ use rule train as pretrain with:
     wildcard_constraints:
         model="|".join(sorted(FIRST_STAGES)),
     params:
-        **job_params(jobs.endtoend.train),
-        folder=folder_of,
+        **job_params(jobs.endtoend.train, "train"),
 
 
 rule choose_run:
@@ -44,8 +42,7 @@ rule choose_run:
         model=LEARNED,
     localrule: True
     params:
-        **job_params(jobs.endtoend.choose),
-        folder=folder_of,
+        **job_params(jobs.endtoend.choose, "choose"),
     shell:
         faunabench("choose {params.arguments:q} --output={params.folder:q}")
 
@@ -56,8 +53,7 @@ use rule detect_sequence as detect_sequence_swapped with:
     log:
         STUDY + "/logs/detect_sequence_swapped/{detector}/{sequence}.log",
     params:
-        **job_params(jobs.detection.swapped(jobs.detection.detect_sequence)),
-        folder=folder_of,
+        **job_params(jobs.detection.swapped(jobs.detection.detect_sequence), "detect"),
 
 
 use rule detect_images as propose_in_images with:
@@ -66,8 +62,7 @@ use rule detect_images as propose_in_images with:
     log:
         STUDY + "/logs/propose_in_images/{detector}.log",
     params:
-        **job_params(jobs.detection.propose_in_images),
-        folder=folder_of,
+        **job_params(jobs.detection.propose_in_images, "detect"),
 
 
 use rule detect_images as propose_in_images_swapped with:
@@ -76,16 +71,14 @@ use rule detect_images as propose_in_images_swapped with:
     log:
         STUDY + "/logs/propose_in_images_swapped/{detector}.log",
     params:
-        **job_params(jobs.detection.swapped(jobs.detection.propose_in_images)),
-        folder=folder_of,
+        **job_params(jobs.detection.swapped(jobs.detection.propose_in_images), "detect"),
 
 
 use rule track_with_masks as track_end_to_end with:
     wildcard_constraints:
         method=rf"({LEARNED})(\+[^/]+)?",
     resources:
-        **on_device(),
-        runtime=growing(240),
+        **on_device(runtime=240),
         mem_mb=growing(16000),
 
 
@@ -97,7 +90,7 @@ use rule track_end_to_end as survey_conflicts with:
     log:
         STUDY + "/logs/survey_conflicts/{source}/{method}.log",
     params:
-        **job_params(jobs.tracking.survey),
+        **job_params(jobs.tracking.survey, "track"),
 
 
 rule lapses:
@@ -108,10 +101,10 @@ rule lapses:
     log:
         STUDY + "/logs/lapses.log",
     resources:
-        runtime=growing(60),
+        runtime=minutes(60),
         mem_mb=growing(8000),
     params:
-        **job_params(jobs.analysis.lapses),
+        **job_params(jobs.analysis.lapses, "lapses"),
     shell:
         faunabench("lapses {params.arguments:q} --output={output:q}")
 

@@ -1,14 +1,15 @@
 rule evaluate_detections:
     input:
-        STUDY + "/dataset",
-        STUDY + "/image_detections/{detector}/detections.json",
+        job_inputs(jobs.analysis.evaluate_detections),
     output:
         STUDY + "/scores/detectors/{detector}.json",
     log:
         STUDY + "/logs/evaluate_detections/{detector}.log",
     localrule: True
+    params:
+        **job_params(jobs.analysis.evaluate_detections, "evaluate"),
     shell:
-        faunabench("evaluate --split=held-out --output={output:q} -- {input:q}")
+        faunabench("evaluate {params.arguments:q} --output={output:q}")
 
 
 rule evaluate_tracks:
@@ -19,10 +20,10 @@ rule evaluate_tracks:
     log:
         STUDY + "/logs/evaluate_tracks/{source}/{method}.log",
     resources:
-        runtime=growing(60),
+        runtime=minutes(60),
         mem_mb=growing(8000),
     params:
-        **job_params(jobs.analysis.evaluate_tracks),
+        **job_params(jobs.analysis.evaluate_tracks, "evaluate"),
     shell:
         faunabench("evaluate {params.arguments:q} --output={output:q}")
 
@@ -35,7 +36,7 @@ rule compare_detectors:
     log:
         STUDY + "/logs/compare_detectors.log",
     params:
-        **job_params(jobs.analysis.compare_detectors),
+        **job_params(jobs.analysis.compare_detectors, "compare"),
     shell:
         faunabench("compare {params.arguments:q} --output={output:q}")
 
@@ -49,7 +50,7 @@ rule compare_trackers:
         STUDY + "/logs/compare_trackers/{source}.log",
     localrule: True
     params:
-        **job_params(jobs.analysis.compare_trackers),
+        **job_params(jobs.analysis.compare_trackers, "compare"),
     shell:
         faunabench("compare {params.arguments:q} --output={output:q}")
 
@@ -62,10 +63,10 @@ rule events:
     log:
         STUDY + "/logs/events.log",
     resources:
-        runtime=growing(60),
+        runtime=minutes(60),
         mem_mb=growing(8000),
     params:
-        **job_params(jobs.analysis.events),
+        **job_params(jobs.analysis.events, "events"),
     shell:
         faunabench("events {params.arguments:q} --output={output:q}")
 
@@ -78,6 +79,6 @@ rule picture_failures:
     log:
         STUDY + "/logs/picture_failures.log",
     params:
-        **job_params(jobs.analysis.picture_failures),
+        **job_params(jobs.analysis.picture_failures, "failures"),
     shell:
         faunabench("failures {params.arguments:q} --output={output:q}")

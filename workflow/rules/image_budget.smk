@@ -5,7 +5,7 @@ from faunabench.study.jobs import budget
 BUDGET = STUDY + "/image_budget"
 BUDGET_LOGS = STUDY + "/logs/image_budget"
 # There are many of these trainings, so each is one process.
-ONE_RANK = dict(**on_device(), launcher="env", runtime=12 * 60, mem_mb=24000)
+ONE_RANK = dict(**on_device(runtime=12 * 60), launcher="env", mem_mb=growing(24000))
 
 
 wildcard_constraints:
@@ -22,7 +22,7 @@ rule budget_fold:
         BUDGET_LOGS + "/fold/{fold}.log",
     localrule: True
     params:
-        **job_params(budget.fold),
+        **job_params(budget.fold, "budget"),
     shell:
         faunabench("budget fold {params.arguments:q} --output={output:q}")
 
@@ -39,8 +39,7 @@ use rule train as budget_train_fold with:
     resources:
         **ONE_RANK,
     params:
-        **job_params(budget.train_fold),
-        folder=folder_of,
+        **job_params(budget.train_fold, "train"),
 
 
 use rule detect_images as budget_detect_fold with:
@@ -51,8 +50,7 @@ use rule detect_images as budget_detect_fold with:
     log:
         BUDGET_LOGS + "/detect_fold/{fold}.log",
     params:
-        **job_params(budget.detect_fold),
-        folder=folder_of,
+        **job_params(budget.detect_fold, "detect"),
 
 
 rule budget_pools:
@@ -64,7 +62,7 @@ rule budget_pools:
         BUDGET_LOGS + "/pools.log",
     localrule: True
     params:
-        **job_params(budget.pools),
+        **job_params(budget.pools, "budget"),
     shell:
         faunabench("budget pools {params.arguments:q} --output={output:q}")
 
@@ -78,7 +76,7 @@ rule budget_sample:
         BUDGET_LOGS + "/sample/{run}.log",
     localrule: True
     params:
-        **job_params(budget.sample),
+        **job_params(budget.sample, "budget"),
     shell:
         faunabench("budget sample {params.arguments:q} --output={output:q}")
 
@@ -96,8 +94,7 @@ use rule train as budget_train with:
     resources:
         **ONE_RANK,
     params:
-        **job_params(budget.train),
-        folder=folder_of,
+        **job_params(budget.train, "train"),
 
 
 rule budget_summary:
@@ -109,6 +106,6 @@ rule budget_summary:
         BUDGET_LOGS + "/summary.log",
     localrule: True
     params:
-        **job_params(budget.summary),
+        **job_params(budget.summary, "budget"),
     shell:
         faunabench("budget summary {params.arguments:q} --output={output:q}")

@@ -1,15 +1,3 @@
-def measurements(wildcards):
-    return jobs.analysis.measurements(study_of(wildcards))
-
-
-def exhibits(wildcards):
-    return jobs.analysis.exhibits(study_of(wildcards))
-
-
-def study_folder(wildcards):
-    return str(study_of(wildcards).folder)
-
-
 rule outline:
     output:
         STUDY + "/study.json",
@@ -28,7 +16,7 @@ rule draw:
     log:
         STUDY + "/logs/draw.log",
     params:
-        **job_params(jobs.analysis.draw),
+        **job_params(jobs.analysis.draw, "draw"),
     shell:
         faunabench(
             "draw {params.arguments:q} --frames=300 --size=768 --output={output:q}"
@@ -37,50 +25,41 @@ rule draw:
 
 rule tables:
     input:
-        measurements,
+        job_inputs(jobs.report.tables),
     output:
-        expand(
-            STUDY + "/tables/{table}.{suffix}",
-            table=["trackers", "detectors"],
-            suffix=["csv", "md", "tex"],
-            allow_missing=True,
-        ),
+        [f"{STUDY}/{name}" for name in jobs.report.TABLES],
     log:
         STUDY + "/logs/tables.log",
     localrule: True
     params:
-        study=study_folder,
-        folder=folder_of,
+        **job_params(jobs.report.tables, "tables"),
     shell:
-        faunabench("tables --output={params.folder:q} -- {params.study:q}")
+        faunabench("tables {params.arguments:q} --output={params.folder:q}")
 
 
 rule figures:
     input:
-        measurements,
+        job_inputs(jobs.report.figures),
     output:
         directory(STUDY + "/figures"),
     log:
         STUDY + "/logs/figures.log",
     localrule: True
     params:
-        study=study_folder,
+        **job_params(jobs.report.figures, "figures"),
     shell:
-        faunabench("figures --output={output:q} -- {params.study:q}")
+        faunabench("figures {params.arguments:q} --output={output:q}")
 
 
 rule report:
     input:
-        rules.tables.output,
-        rules.figures.output,
-        measurements,
-        exhibits,
+        job_inputs(jobs.report.report),
     output:
         STUDY + "/report.html",
     log:
         STUDY + "/logs/report.log",
     localrule: True
     params:
-        study=study_folder,
+        **job_params(jobs.report.report, "report"),
     shell:
-        faunabench("report --output={output:q} -- {params.study:q}")
+        faunabench("report {params.arguments:q} --output={output:q}")

@@ -7,11 +7,10 @@ rule embed:
         STUDY + "/logs/embed/{kind}/{source}.log",
     threads: 4
     resources:
-        **on_device(),
-        runtime=growing(240),
+        **on_device(runtime=240),
         mem_mb=growing(12000),
     params:
-        **job_params(jobs.tracking.embed),
+        **job_params(jobs.tracking.embed, "embed"),
     shell:
         faunabench("embed {params.arguments:q} --output={output:q}")
 
@@ -21,7 +20,7 @@ use rule embed as cut_patches with:
         directory(STUDY + "/{kind,patches}/{source}"),
     threads: 2
     resources:
-        runtime=growing(240),
+        runtime=minutes(240),
         mem_mb=growing(12000),
 
 
@@ -34,9 +33,9 @@ rule motion:
         STUDY + "/logs/motion/{source}/{cue}.log",
     threads: 2
     resources:
-        runtime=growing(240),
+        runtime=minutes(240),
     params:
-        **job_params(jobs.tracking.motion),
+        **job_params(jobs.tracking.motion, "motion"),
     shell:
         faunabench("motion {params.arguments:q} --output={output:q}")
 
@@ -57,11 +56,10 @@ rule tune:
     threads: 4
     resources:
         spread=lambda wildcards, threads: f"--workers={threads}",
-        runtime=growing(240),
+        runtime=minutes(240),
         mem_mb=growing(8000),
     params:
-        **job_params(jobs.tracking.tune),
-        folder=folder_of,
+        **job_params(jobs.tracking.tune, "tune"),
     shell:
         faunabench(
             "tune {params.arguments:q} {resources.spread} --output={params.folder:q}"
@@ -76,10 +74,10 @@ rule track:
     log:
         STUDY + "/logs/track/{source}/{method}.log",
     resources:
-        runtime=growing(60),
+        runtime=minutes(60),
         mem_mb=growing(8000),
     params:
-        **job_params(jobs.tracking.track),
+        **job_params(jobs.tracking.track, "track"),
     shell:
         faunabench("track {params.arguments:q} --output={output:q}")
 
@@ -89,8 +87,7 @@ use rule track as track_with_masks with:
         method="mcbyte[^/]*",
     threads: 4
     resources:
-        **on_device(),
-        runtime=growing(1440),
+        **on_device(runtime=1440),
         mem_mb=growing(16000),
 
 
@@ -105,9 +102,17 @@ rule stitch:
         method=r"[^/]+\+stitched",
     localrule: True
     params:
-        **job_params(jobs.tracking.stitch),
+        **job_params(jobs.tracking.stitch, "stitch"),
     shell:
         faunabench("stitch {params.arguments:q} --output={output:q}")
+
+
+use rule track as track_with_boxmot with:
+    wildcard_constraints:
+        method="boxmot-[^/]*",
+    resources:
+        runtime=minutes(240),
+        mem_mb=growing(8000),
 
 
 rule pool_folds:
@@ -121,12 +126,12 @@ rule pool_folds:
         method=r"[^/]+\+LOO[^/]*",
     localrule: True
     params:
-        **job_params(jobs.tracking.pool),
+        **job_params(jobs.tracking.pool, "pool"),
     shell:
         faunabench("pool {params.arguments:q} --output={output:q}")
 
 
-ruleorder: stitch > pool_folds > track_with_masks > track
+ruleorder: stitch > pool_folds > track_with_masks > track_with_boxmot > track
 
 
 ARRAY_STUDIES = [

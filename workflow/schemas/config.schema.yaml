@@ -6,6 +6,7 @@ required: [run, results, studies]
 properties:
   run: {type: [array, string], items: {type: string}}
   results: {$ref: "#/$defs/path"}
+  discard_hours: {type: number, minimum: 0}
   downloads:
     type: object
     additionalProperties: false
@@ -114,3 +115,5 @@ $defs:
       setups: {type: array, items: {enum: [train, +val, LOO]}, uniqueItems: true}
       repeats: {$ref: "#/$defs/count"}
       remedies: {type: boolean}
+
+      publish_footage: {type: boolean}

@@ -25,6 +25,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="FILE",
         help='JSON such as {"SEQUENCE": "test"}, which overrides metadata.csv',
     )
+    parser.add_argument("--no-figures", action="store_true", help="write only the tables")
     add_seed(parser)
     add_output(parser)
 
@@ -34,7 +35,7 @@ def run(args: Namespace) -> None:
         if args.splits:
             raise InputError(f"{args.data}: holds images, and --splits is for sequences")
         with open_dataset(args.data, args.seed) as images:
-            _write(image_tables(images), image_figures(images), args.output)
+            _write(image_tables(images), image_figures(images), args)
         return
     sequences = find_sequences(args.data)
     splits, metadata = given_splits(args.data, sequences), read_metadata(args.data)
@@ -43,7 +44,7 @@ def run(args: Namespace) -> None:
     videos = [
         Video.inspect(each, splits[each.name], metadata.get(each.name, {})) for each in sequences
     ]
-    _write(video_tables(videos), video_figures(videos), args.output)
+    _write(video_tables(videos), video_figures(videos), args)
 
 
 def _read_splits(file: Path, known: list[str]) -> dict[str, str]:
@@ -59,10 +60,10 @@ def _read_splits(file: Path, known: list[str]) -> dict[str, str]:
 
 
 def _write(
-    tables: Mapping[str, pd.DataFrame], figures: Iterable[tuple[str, Figure]], folder: Path
+    tables: Mapping[str, pd.DataFrame], figures: Iterable[tuple[str, Figure]], args: Namespace
 ) -> None:
-    with staged_folder(folder) as scratch:
+    with staged_folder(args.output) as scratch:
         for name, table in tables.items():
             (scratch / f"{name}.csv").write_text(to_csv(table), encoding="utf-8")
-        for name, figure in figures:
+        for name, figure in () if args.no_figures else figures:
             save_figure(figure, scratch, name)

@@ -3,9 +3,13 @@
 import argparse
 import importlib
 import logging
+import os
 import sys
+from datetime import UTC, datetime
+from pathlib import Path
 
 from faunabench.common.errors import InputError
+lazy from faunabench.common.provenance import write_record
 
 # Each has a module here with `configure(parser)` and `run(args)`.
 COMMANDS = {
@@ -37,12 +41,15 @@ COMMANDS = {
     "tables": "write a study's tables",
     "figures": "draw a study's figures",
     "report": "write a study's report",
+    "artifact": "pack a finished study for reviewers; `snakemake artifact` calls it",
+    "verify": "check an artifact, and recompute its scores and tables",
+    "doctor": "check Slurm, account, partitions, GPUs, disk and network",
     "init": "make a working copy of the workflow",
 }
 
 
-def main(argv: list[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+def parse(argv: list[str]) -> argparse.Namespace:
+    """The options, with the command itself as `run`."""
     parser = argparse.ArgumentParser(
         prog="faunabench", description="Train animal detectors; run, tune and score trackers."
     )
@@ -53,14 +60,21 @@ def main(argv: list[str] | None = None) -> int:
             module = importlib.import_module(f"faunabench.cli.{name}")
             module.configure(command)
             command.set_defaults(run=module.run)
-    args = parser.parse_args(argv)
+    return parser.parse_args(argv)
 
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    args, started = parse(argv), datetime.now(UTC)
     log = logging.getLogger("faunabench")
     log.addHandler(handler := logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
         args.run(args)
+        if job := os.environ.get("FAUNABENCH_JOB"):
+            options = {key: value for key, value in vars(args).items() if not callable(value)}
+            write_record(Path(job), argv, options, started)
     except InputError as error:
         log.error("faunabench: %s", error)
         return 2

@@ -3,33 +3,21 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-lazy from snakemake.utils import update_config
 lazy from tabulate import tabulate
 
+from faunabench.cli.project import add_configfile, open_project
 from faunabench.common.errors import InputError
-from faunabench.common.files import read_yaml
 lazy from faunabench.study.cost import Cost, estimate
-lazy from faunabench.study.project import Project
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("study", metavar="STUDY")
-    parser.add_argument("--configfile", type=Path, metavar="FILE", help="as for snakemake")
+    add_configfile(parser)
 
 
 def run(args: Namespace) -> None:
-    if not Path("Snakefile").is_file():
-        raise InputError("Snakefile: not here; run this where you run snakemake")
-
-    files = [Path("config.yaml"), *([args.configfile] if args.configfile else [])]
-    config: dict = {}
-    for file in files:
-        if not isinstance(content := read_yaml(file), dict):
-            raise InputError(f"{file}: must map keys to values")
-        update_config(config, content)
-    study = Project(config, files, Path("workflow/schemas/config.schema.yaml")).study(args.study)
-
-    print(_remaining_jobs(args.study, files[-1]), end="\n\n")
+    study = open_project(args).study(args.study)
+    print(_remaining_jobs(args.study, args.configfile or Path("config.yaml")), end="\n\n")
     costs = estimate(study)
     total = Cost("total", sum(c.gpu_hours for c in costs), sum(c.gigabytes for c in costs))
     print(tabulate([*costs, total], ["the whole study", "GPU hours", "disk, GB"], floatfmt=".1f"))

@@ -15,6 +15,7 @@ from faunabench.endtoend import recipes
 lazy from faunabench.data.datasets import open_dataset
 lazy from faunabench.detection.training.detector import train_detector
 lazy from faunabench.detection.training.ranks import Ranks, count_ranks, join_ranks
+lazy from faunabench.detection.training.state import Resuming
 lazy from faunabench.endtoend.training import train_tracker
 
 
@@ -35,24 +36,32 @@ def configure(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="where to keep what resuming needs; default: DIR/state",
     )
+    parser.add_argument(
+        "--keep-as",
+        metavar="TAG",
+        help="leave the result in the state, for a rerun with this tag; wait for a like training",
+    )
+    parser.add_argument(
+        "--requeue", action="store_true", help="requeue the Slurm job before its time is up"
+    )
     training_material.add_options(parser)
 
 
 def run(args: Namespace) -> None:
-    args.state = args.state or args.output / "state"
-    (_train_tracker if args.tracker else _train_detector)(args)
+    resuming = Resuming(args.state or args.output / "state", args.keep_as, args.requeue)
+    (_train_tracker if args.tracker else _train_detector)(args, resuming)
 
 
-def _train_detector(args: Namespace) -> None:
+def _train_detector(args: Namespace, resuming: Resuming) -> None:
     training_material.refuse_options(args)
     recipe = make_recipe(args.detector, dict(args.set))
     with _ranks(args, recipe) as ranks, open_dataset(args.dataset, args.seed) as images:
         if not any(len(image.xywh) for image in images if image.split == "train"):
             raise InputError(f"{args.dataset}: no training image has a box")
-        train_detector(recipe, images, args.output, args.state, args.seed, ranks)
+        train_detector(recipe, images, args.output, resuming, args.seed, ranks)
 
 
-def _train_tracker(args: Namespace) -> None:
+def _train_tracker(args: Namespace, resuming: Resuming) -> None:
     recipe = recipes.make_recipe(args.tracker, dict(args.set), args.preset)
     if recipe["init"] == recipes.PRETRAINED:
         raise InputError(
@@ -60,7 +69,7 @@ def _train_tracker(args: Namespace) -> None:
             f"{recipes.first_stage(args.tracker)} first, then add --set init=ITS_BEST.pth"
         )
     with training_material.open_material(args, recipe) as material, _ranks(args, recipe) as ranks:
-        train_tracker(recipe, material, args.output, args.state, args.seed, ranks)
+        train_tracker(recipe, material, args.output, resuming, args.seed, ranks)
 
 
 @contextmanager

@@ -15,4 +15,5 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     tracker = MODELS.get(args.detector)
-    download((tracker and tracker.starting_point) or starting_point_url(args.detector), args.output)
+    url = (tracker and tracker.starting_point) or starting_point_url(args.detector)
+    download(url, args.output)

@@ -41,7 +41,9 @@ class Video:
     def inspect(cls, sequence: Sequence, split: str | None, traits: Mapping[str, str]) -> Self:
         truth = sequence.truth() if sequence.has_truth else None
         frames = sequence.length or len(sequence.frame_files())
-        fps, size, grey = sequence.frame_rate, sequence.size, None
+        fps, size, grey = sequence.frame_rate, sequence.size, flag(traits, "grey")
+        if not sequence.pixels:  # an artifact's metadata says what the pixels showed
+            frames = frames or int(traits.get("filmed", 0))
         if sequence.pixels:
             first = first_frame(sequence)
             size, grey = (first.shape[1], first.shape[0]), is_grey(first)
@@ -65,12 +67,15 @@ def is_grey(pixels: np.ndarray) -> bool:
     return bool(np.ptp(small, axis=2).sum() <= GREY_SATURATION * small.max(axis=2).sum())
 
 
+def looks_grey(image: LabelledImage) -> bool:
+    stated = flag(image.traits, "grey")
+    return is_grey(read_image(image.path, shrink=8)) if stated is None else stated
+
+
 def image_tables(images: list[LabelledImage]) -> dict[str, pd.DataFrame]:
     """`splits` and `sources`: a row for each."""
     night = {image: flag(image.traits, "night") for image in images}
-    grey = {
-        image: is_grey(read_image(image.path, shrink=8)) for image in images if night[image] is None
-    }
+    grey = {image: looks_grey(image) for image in images if night[image] is None}
 
     def counts(group: list[LabelledImage]) -> Row:
         challenging = [flag(image.traits, "challenging") for image in group]

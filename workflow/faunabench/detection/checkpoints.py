@@ -1,6 +1,8 @@
 """Our checkpoints and published ones, read without running any code from them."""
 
+import io
 import logging
+import os
 import pickle
 import re
 from collections import OrderedDict
@@ -50,8 +52,12 @@ _STAND_INS = [(OrderedDict, "munch.Munch"), *((_Ignored, name) for name in _BESI
 
 
 def write(path: Path, content: Mapping[str, Any]) -> None:
-    with staged_file(path) as scratch:
-        torch.save({"faunabench_version": VERSION, **content}, scratch)
+    """Through memory, since torch reports a full disk as a fault of its own."""
+    torch.save({"faunabench_version": VERSION, **content}, buffer := io.BytesIO())
+    with staged_file(path) as scratch, scratch.open("wb") as file:
+        file.write(buffer.getbuffer())
+        file.flush()
+        os.fsync(file.fileno())  # or a node that dies could leave the new name on half a file
 
 
 def read(path: Path) -> dict[str, Any]:

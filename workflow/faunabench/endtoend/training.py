@@ -20,6 +20,7 @@ from faunabench.detection.family import Progress
 from faunabench.detection.training.course import Course, follow_course
 from faunabench.detection.training.muon import Muon, follow_ramp
 from faunabench.detection.training.ranks import Ranks
+from faunabench.detection.training.state import Resuming
 from faunabench.detection.training.trainer import Trainer
 from faunabench.endtoend.families import FAMILIES, load_starting_point
 from faunabench.endtoend.inference import Tracker
@@ -37,7 +38,7 @@ def train_tracker(
     recipe: Mapping[str, Any],
     material: Material,
     output: Path,
-    state_folder: Path,
+    resuming: Resuming,
     seed: int,
     ranks: Ranks,
 ) -> None:
@@ -67,7 +68,7 @@ def train_tracker(
             scores=tuple(dict.fromkeys([family.score, "DetA", "AssA"])),
             unit="videos",
         )
-        follow_course(course, contents, output, state_folder, seed, ranks)
+        follow_course(course, contents, output, resuming, seed, ranks)
 
 
 def make_trainer(model: nn.Module, recipe: Mapping[str, Any], ranks: Ranks) -> Trainer:

@@ -2,15 +2,19 @@
 
 import base64
 import mimetypes
+import shlex
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 import jinja2
 
 from faunabench.common.files import write_text
+from faunabench.common.provenance import read_records
 from faunabench.evaluation import events
 from faunabench.reporting.contents import study_tables
 from faunabench.reporting.event_tables import wide_box_share
+from faunabench.reporting.origins import origin
 from faunabench.reporting.outline import Outline
 from faunabench.reporting.paper import read_paper
 from faunabench.reporting.table import Table
@@ -31,6 +35,20 @@ def write_report(study: Path, path: Path) -> None:
         numbered = [table for table in tables if table.source == name]
         return numbered or [table for table in tables if table.name == name and len(table.frame)]
 
+    outlines = {"": outline} | (
+        {"unseen/": Outline.read(study / "unseen")} if outline.unseen else {}
+    )
+    records = read_records(study)
+    makers = {output: number for number, each in enumerate(records) for output in each["outputs"]}
+    behind: set[int] = set()  # the jobs that a cell leads to, at any remove
+
+    def job_of(path: str | None) -> int | None:
+        if (number := makers.get(path)) is not None and number not in behind:
+            behind.add(number)
+            for source in records[number]["inputs"]:
+                job_of(source)
+        return number
+
     loader = jinja2.PackageLoader("faunabench", "reporting")
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
@@ -43,6 +61,11 @@ def write_report(study: Path, path: Path) -> None:
         definitions=events,
         shown_for=shown_for,
         embed=embed,
+        job_of=job_of,
+        origin=partial(origin, outlines),
+        jobs=lambda: [(number, records[number]) for number in sorted(behind)],
+        exists=lambda name: not Path(name).is_absolute() and (study / name).exists(),
+        command_line=shlex.join,
         version=version("faunabench"),
     )
     write_text(path, page)

@@ -29,11 +29,13 @@ _FORMATS = {
 class Cell(NamedTuple):
     text: str
     rank: int = 0  # 1 for the best in its column and 2 for the second best
+    column: str | None = None  # unless it only names the row or the line
 
 
 class Line(NamedTuple):
     kind: str  # one of _KINDS
     cells: list[Cell]
+    row: dict[Any, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +90,12 @@ class Table:
                 cells = [
                     Cell(texts[name]["ours"] if kind == kinds[0] else "")
                     if name in self.keys
-                    else Cell(texts[name][kind], ranks.get((index, name), 0) * (kind == "ours"))
+                    else Cell(
+                        texts[name][kind], ranks.get((index, name), 0) * (kind == "ours"), name
+                    )
                     for name in columns
                 ]
-                lines.append(Line(kind, self._with_kind(cells, Cell(kind))))
+                lines.append(Line(kind, self._with_kind(cells, Cell(kind)), row.to_dict()))
         return lines
 
     def _with_kind(self, values: list[Any], kind: Any) -> list[Any]:

@@ -52,12 +52,16 @@ def _parts(study: Study) -> list[Study]:
     return [study, study.unseen] if study.unseen else [study]
 
 
-def _downloads(study: Study) -> Iterator[Cost]:
+def downloaded_names(study: Study) -> set[str]:
     data = [study.dataset, *(part.footage for part in _parts(study))]
     names = {each.name for each in data if isinstance(each, DownloadedData)}
     names |= set() if study.settings.trains else set(study.settings.detectors)
     names |= {run.tracker for run in study.runs if run.setup == PUBLISHED}
-    megabytes = sum(study.downloads.catalogue.megabytes(name) for name in names)
+    return names
+
+
+def _downloads(study: Study) -> Iterator[Cost]:
+    megabytes = sum(map(study.downloads.catalogue.megabytes, downloaded_names(study)))
     yield Cost("downloads, and their unpacked copies", 0, 2 * megabytes / 1000)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from faunabench.common.files import file_digest
 from faunabench.data.sequences import Sequence
 from faunabench.tracking.digests import digest
 
@@ -15,6 +16,16 @@ from faunabench.tracking.digests import digest
 def of_files(files: Iterable[Path | None]) -> str:
     states = [(str(file), file.stat()) for file in files if file]
     return digest([(name, state.st_size, state.st_mtime_ns) for name, state in states])
+
+
+def of_contents(files: Iterable[Path | None]) -> str:
+    """For small files, which may be saved again without a change."""
+    return digest([_content(file, file.stat().st_mtime_ns) for file in files if file])
+
+
+@cache
+def _content(file: Path, modified: int) -> str:
+    return file_digest(file)
 
 
 def of_sequences(
@@ -26,7 +37,7 @@ def of_sequences(
     files += [each.detections_file for each in sequences if detections]
     folders = {folder for each in sequences if metadata for folder in (each.path, each.path.parent)}
     files += [file for folder in sorted(folders) for file in folder.glob("metadata.csv")]
-    return digest([_of_pixels(each) for each in sequences], of_files(files))
+    return digest([_of_pixels(each) for each in sequences], of_contents(files))
 
 
 @cache

@@ -12,6 +12,8 @@ from faunabench.study.data import Downloads
 from faunabench.study.plan import Study
 from faunabench.study.settings import StudySettings
 
+DISCARD_HOURS = 0.5
+
 
 class Project:
     """Bad config ends the process with one line."""
@@ -19,11 +21,12 @@ class Project:
     def __init__(self, config: Mapping[str, Any], files: Sequence[str | Path], schema: Path):
         self._files = [Path(file) for file in files]
         self._checked: set[str] = set()
-        with self._one_line():
+        with self.one_line():
             for file in self._files:
                 check_unique_keys(file)
             check_schema(config, schema)
             self.results = _output_folder(config["results"], "results")
+            self.discard_hours = config.get("discard_hours", DISCARD_HOURS)
             self.downloads = self._read_downloads(config.get("downloads", {}))
             self.studies = {}
             for name, entry in config["studies"].items():
@@ -41,7 +44,7 @@ class Project:
         """
         name, _, part = folder.partition("/")
         if name not in self._checked:
-            with self._one_line():
+            with self.one_line():
                 if name not in self.studies:
                     raise unknown("study", name, self.studies)
                 check_data(self.studies[name])
@@ -49,7 +52,7 @@ class Project:
         study = self.studies[name]
         if not part or part == "unseen":
             return (part and study.unseen) or study
-        with self._one_line():
+        with self.one_line():
             if part not in study.folds:
                 raise unknown(f"part of {name}:", part, study.folds)
         return study.folds[part]
@@ -61,7 +64,7 @@ class Project:
 
     def reserve(self, names: Collection[str]) -> None:
         """Each study is a target and a folder, so it cannot share a name with another."""
-        with self._one_line():
+        with self.one_line():
             for name in self.studies.keys() & {*names, "downloads"}:
                 raise ConfigError(["studies", name], "this name is taken; choose another")
 
@@ -74,7 +77,7 @@ class Project:
         )
 
     @contextmanager
-    def _one_line(self) -> Iterator[None]:
+    def one_line(self) -> Iterator[None]:
         try:
             yield
         except ConfigError as error:

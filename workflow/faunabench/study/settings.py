@@ -31,6 +31,11 @@ class Geometry:
     def ranks(self) -> int:
         return self.nodes * self.ranks_per_node
 
+    @property
+    def mem_mb(self) -> int:
+        """For each node."""
+        return 24_000 * self.ranks_per_node
+
     def of(self, model: str | None) -> Self:
         changes: dict[str, Any] = (self.detectors | self.trackers).get(model or "", {})
         return replace(self, **changes)
@@ -76,6 +81,8 @@ class StudySettings:
     setups: list[str] = field(default_factory=list)
     repeats: int = 1
     remedies: bool = False
+
+    publish_footage: bool = False
 
     @classmethod
     def parse(cls, name: str, entry: Mapping[str, Any]) -> Self:

@@ -3,15 +3,13 @@
 import csv
 import logging
 import shutil
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from pathlib import Path
 from types import ModuleType
 
-from filelock import FileLock, Timeout
-
 from faunabench.common.errors import InputError
 from faunabench.common.files import staged_file, write_json
+from faunabench.common.locks import only_run
 from faunabench.data.remote import image_sets, sequence_sets
 from faunabench.data.remote.catalogue import VERIFIED, Catalogue, ImageSet, SequenceSet, Weights
 from faunabench.data.remote.copies import Copies
@@ -38,13 +36,13 @@ def fetch(
         raise InputError(f"{output}: would hold its own archives, in {archives / name}")
     supply = Supply(entry, archives / name, Copies(copies), output.parent)
 
-    with _only_run(archives / f".{name}.lock"):
+    with only_run(archives / f".{name}.lock"):
         if isinstance(entry, Weights):
             file = supply.gather([entry.file])[entry.file]
             with staged_file(output) as staged:
                 shutil.copyfile(file, staged)
         else:
-            with _only_run(output.with_name(f".{output.name}.fetching")):
+            with only_run(output.with_name(f".{output.name}.fetching")):
                 if output.is_dir() and any(output.iterdir()):
                     _verify_again(name, entry, output)
                 else:
@@ -95,17 +93,3 @@ def _write_metadata(folder: Path, rows: list[dict[str, object]]) -> None:
         writer.writerows(rows[:1])  # the keys
         for row in rows:
             writer.writerow(str(x).lower() if isinstance(x, bool) else x for x in row.values())
-
-
-@contextmanager
-def _only_run(path: Path) -> Iterator[None]:
-    lock = FileLock(path)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        log.info("Waiting for the run that holds %s", path)
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()

@@ -20,7 +20,7 @@ from faunabench.detection import checkpoints
 from faunabench.detection.family import Progress
 from faunabench.detection.training.batches import Steps
 from faunabench.detection.training.ranks import Ranks
-from faunabench.detection.training.state import claim_state
+from faunabench.detection.training.state import Deadline, Resuming, claim_state
 from faunabench.detection.training.stopping import out_of_patience
 from faunabench.detection.training.trainer import Trainer
 
@@ -54,27 +54,41 @@ class History:
 
 
 def follow_course(
-    course: Course, contents: Any, output: Path, state_folder: Path, seed: int, ranks: Ranks
+    course: Course, contents: Any, output: Path, resuming: Resuming, seed: int, ranks: Ranks
 ) -> None:
     """Write `best.pth` and `curves.csv`. A run resumes only on the same `contents` of its data."""
     _check_writable(output)
     settings = [{**course.recipe, "init": None}, seed, contents]
-    with claim_state(state_folder, settings, ranks) as state:
-        history = _fit(course, state, seed, ranks)
-        digest = ranks.common_digest(course.trainer.model, course.trainer.average)
-        log.info("all %d rank(s) hold the same weights: %s", ranks.count, digest)
+    with claim_state(resuming, settings, ranks) as state:
+        saved = checkpoints.read(state) if ranks.gather(state.exists())[0] else {}
+        if resuming.tag and saved.get("finished") == resuming.tag:
+            log.info("this training has finished already")
+            history = History(**saved["history"])
+        else:
+            history = _resume(course, saved)
+            _fit(course, history, state, Deadline(resuming.requeue and ranks.leading), seed, ranks)
+            digest = ranks.common_digest(course.trainer.model, course.trainer.average)
+            log.info("all %d rank(s) hold the same weights: %s", ranks.count, digest)
+            if ranks.leading and resuming.tag:
+                _save(state, {"finished": resuming.tag, "history": vars(history)})
         if ranks.leading:
             _write(output, course, history)
 
 
-def _fit(course: Course, state: Path, seed: int, ranks: Ranks) -> History:
-    trainer, batches, history = course.trainer, course.batches, History()
-    if ranks.gather(state.exists())[0]:
-        saved = checkpoints.read(state)
-        trainer.load_state_dict(saved.pop("trainer"))
-        history = History(**saved["history"])
-        epoch = batches.progress(trainer.steps).epoch
-        log.info("resumed after epoch %d, at step %d of %d", epoch, trainer.steps, len(batches))
+def _resume(course: Course, saved: dict[str, Any]) -> History:
+    if "trainer" not in saved:
+        return History()
+    trainer, batches = course.trainer, course.batches
+    trainer.load_state_dict(saved.pop("trainer"))
+    epoch = batches.progress(trainer.steps).epoch
+    log.info("resumed after epoch %d, at step %d of %d", epoch, trainer.steps, len(batches))
+    return History(**saved["history"])
+
+
+def _fit(
+    course: Course, history: History, state: Path, deadline: Deadline, seed: int, ranks: Ranks
+) -> None:
+    trainer, batches = course.trainer, course.batches
     saved_at = time.monotonic()
     started = saved_at - history.seconds
     workers = min(torch.get_num_threads(), 8) if ranks.device.type == "cuda" else 0
@@ -101,13 +115,26 @@ def _fit(course: Course, state: Path, seed: int, ranks: Ranks) -> History:
                 row["seconds"] = time.monotonic() - started
                 _record(history, row, course)
                 summary += f", {course.describe(row)} on {row[course.unit]} {course.unit}"
-        if ranks.leading and (epoch_ended or time.monotonic() - saved_at > SAVE_SECONDS):
+        time_is_up = deadline.near() and trainer.steps < len(batches)
+        due = epoch_ended or time_is_up or time.monotonic() - saved_at > SAVE_SECONDS
+        if ranks.leading and due:
             history.seconds = time.monotonic() - started
-            checkpoints.write(state, {"trainer": trainer.state_dict(), "history": vars(history)})
+            time_is_up &= _save(state, {"trainer": trainer.state_dict(), "history": vars(history)})
             saved_at = time.monotonic()
         if epoch_ended:
             log.info(summary)
-    return history
+        if time_is_up:
+            deadline.make_way()
+
+
+def _save(state: Path, content: Mapping[str, Any]) -> bool:
+    """A full disk leaves the last state as it is, and is no reason to stop learning."""
+    try:
+        checkpoints.write(state, content)
+    except OSError as error:
+        log.warning("%s: not saved: %s; trying again later", state, error.strerror)
+        return False
+    return True
 
 
 def _validation_due(progress: Progress, validations: int) -> bool:

@@ -19,6 +19,7 @@ from faunabench.detection.inference import Detector
 from faunabench.detection.training.batches import Batches
 from faunabench.detection.training.course import Course, follow_course
 from faunabench.detection.training.ranks import Ranks
+from faunabench.detection.training.state import Resuming
 from faunabench.detection.training.stopping import PART
 from faunabench.detection.training.trainer import Trainer
 from faunabench.evaluation.detections import average_precision
@@ -33,7 +34,7 @@ def train_detector(
     recipe: Mapping[str, Any],
     images: list[LabelledImage],
     output: Path,
-    state_folder: Path,
+    resuming: Resuming,
     seed: int,
     ranks: Ranks,
 ) -> None:
@@ -76,7 +77,7 @@ def train_detector(
         scores=("AP", "AP50"),
         unit="images",
     )
-    follow_course(course, contents, output, state_folder, seed, ranks)
+    follow_course(course, contents, output, resuming, seed, ranks)
 
 
 def size_for_animals(recipe: Mapping[str, Any], images: list[LabelledImage]) -> int:

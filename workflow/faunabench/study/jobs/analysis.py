@@ -3,14 +3,20 @@
 from pathlib import Path
 
 from faunabench.reporting.outline import LOO, NO_DETECTOR, PLUS_VAL
-from faunabench.study.jobs.job import Job, on_sequences, operand, options
+from faunabench.study.jobs.job import Job, on_dataset, on_sequences, operand, options
 from faunabench.study.plan import Study
 
 
 def evaluate_tracks(study: Study, source: str, method: str) -> Job:
     tracks, names = study.folder / "tracks" / source / method, study.roles.scored
     job = on_sequences(study, names, operand(tracks), truth=True)
-    return job.plus(*options(only=names), inputs=[tracks])
+    return job.plus(*options(only=names), inputs=[tracks]).running("cli.evaluate:_score_tracks")
+
+
+def evaluate_detections(study: Study, detector: str) -> Job:
+    file = study.folder / "image_detections" / detector / "detections.json"
+    job = on_dataset(study, operand(file), "--split=held-out")
+    return job.plus(inputs=[file]).running("cli.evaluate:_score_detections")
 
 
 def compare_trackers(study: Study, source: str) -> Job:

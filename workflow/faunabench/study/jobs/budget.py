@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from faunabench.reporting.outline import PAPERS
-from faunabench.study import fingerprints
 from faunabench.study.image_budget import ImageBudget
-from faunabench.study.jobs.detection import training
-from faunabench.study.jobs.job import Job, operand, options
+from faunabench.study.jobs.detection import network, training
+from faunabench.study.jobs.job import Job, on_dataset, operand, options
 from faunabench.study.plan import Study
 
 
@@ -21,14 +20,15 @@ def train_fold(study: Study, fold: str) -> Job:
 def detect_fold(study: Study, fold: str) -> Job:
     dataset, model = (_folder(study) / "folds" / fold / name for name in ("dataset", "best.pth"))
     chosen = options(split="test", detector=model, device=study.settings.device)
-    return Job([dataset, model], [operand(dataset), *chosen])
+    return Job([dataset, model], [operand(dataset), *chosen]).running(
+        network(_budget(study).detector)
+    )
 
 
 def pools(study: Study) -> Job:
     budget = _budget(study)
     if listed := budget.challenging_list:
-        job = _on_dataset(study, list=listed)
-        return Job(job.inputs, job.arguments, fingerprints.of_files([listed]))
+        return _on_dataset(study, list=listed).reading(listed)
     folds = [_folder(study) / f"folds/{number}" for number in budget.ranked_folds]
     job = _on_dataset(study, size=budget.pool_size, fold=folds, seed=study.settings.seed)
     return job.plus(
@@ -74,8 +74,7 @@ def _folder(study: Study) -> Path:
 
 
 def _on_dataset(study: Study, **values: object) -> Job:
-    dataset = study.folder / "dataset"
-    return Job([dataset], [operand(dataset), *options(**values)])
+    return on_dataset(study, *options(**values))
 
 
 def _training(study: Study, name: str, seed: int) -> Job:

@@ -4,25 +4,40 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from faunabench.detection.catalog import make_recipe
+from faunabench.detection.catalog import declaration, make_recipe
 from faunabench.detection.recipe import PUBLISHED_STARTS
-from faunabench.study.jobs.job import Job, assignments, on_sequences, operand, options
+from faunabench.study.jobs.data import with_training_images
+from faunabench.study.jobs.job import (
+    Job,
+    assignments,
+    on_dataset,
+    on_sequences,
+    operand,
+    options,
+    with_download,
+)
 from faunabench.study.plan import Study
 
 
 def train(study: Study, detector: str) -> Job:
     settings, state = study.settings, study.folder / "state/models" / detector
     dataset = study.folder / "dataset"
-    return training(study, detector, dataset, settings.overrides(detector), settings.seed, state)
+    job = training(study, detector, dataset, settings.overrides(detector), settings.seed, state)
+    return with_training_images(job, study)
 
 
 def training(
     study: Study, detector: str, dataset: Path, overrides: Mapping[str, Any], seed: int, state: Path
 ) -> Job:
-    init, job = make_recipe(detector, overrides)["init"], Job([dataset], [operand(dataset)])
-    job, overrides = starting_from(study, detector, init, job, overrides)
+    recipe, job = make_recipe(detector, overrides), Job([dataset], [operand(dataset)])
+    job = job.running("cli.train:_train_detector", network(detector), recipe=recipe)
+    job, overrides = starting_from(study, detector, recipe["init"], job, overrides)
     device, values = study.settings.device, assignments(overrides)
     return job.plus(*options(detector=detector, set=values, seed=seed, device=device, state=state))
+
+
+def network(detector: str) -> str:
+    return declaration(detector).family.removeprefix("faunabench.")
 
 
 def starting_from(
@@ -31,7 +46,7 @@ def starting_from(
     """A training's job and overrides, made to depend on the weights that `init` names."""
     if init in PUBLISHED_STARTS:
         file = study.downloads.folder / init / f"{model}.pth"
-        return job.plus(inputs=[file]), {**overrides, "init": file}
+        return with_download(job, study, file), {**overrides, "init": file}
     if init.lower() != "none":
         job = job.reading(Path(init))
     return job, dict(overrides)
@@ -43,15 +58,15 @@ def swapped(plan: Callable[..., Job]) -> Callable[..., Job]:
 
 
 def propose_in_images(study: Study, detector: str) -> Job:
-    return _with_model(study, detector, _on_dataset(study))
+    return _with_model(study, detector, on_dataset(study))
 
 
 def detect_images(study: Study, detector: str) -> Job:
-    return _with_model(study, detector, _on_dataset(study)).plus("--split=held-out")
+    return _with_model(study, detector, on_dataset(study)).plus("--split=held-out")
 
 
 def time_detector(study: Study, detector: str) -> Job:
-    return _with_model(study, detector, _on_dataset(study)).plus(*options(**study.settings.timing))
+    return _with_model(study, detector, on_dataset(study)).plus(*options(**study.settings.timing))
 
 
 def detect_sequence(study: Study, detector: str, sequence: str) -> Job:
@@ -59,17 +74,14 @@ def detect_sequence(study: Study, detector: str, sequence: str) -> Job:
     return _with_model(study, detector, job)
 
 
-def _on_dataset(study: Study) -> Job:
-    return Job([study.folder / "dataset"], [operand(study.folder / "dataset")])
-
-
 def _with_model(study: Study, detector: str, job: Job) -> Job:
     settings = study.settings
     if settings.trains:
         file = study.detector_home.folder / "models" / detector / "best.pth"
-        chosen = options(detector=file)
+        job = job.plus(*options(detector=file), inputs=[file])
     else:
         file = study.downloads.folder / "published" / f"{detector}.pth"
         values = assignments(settings.overrides(detector) | {"init": file})
-        chosen = options(detector=detector, set=values)
-    return job.plus(*chosen, *options(device=settings.device), inputs=[file])
+        job = with_download(job, study, file).running(recipe=settings.recipe(detector))
+        job = job.plus(*options(detector=detector, set=values))
+    return job.plus(*options(device=settings.device)).running(network(detector))

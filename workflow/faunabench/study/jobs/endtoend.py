@@ -1,12 +1,20 @@
 """Jobs that train MOTRv2 and MOTIP, and keep the best of repeated runs."""
 
 from pathlib import Path
+from typing import Any
 
-from faunabench.endtoend.recipes import PRETRAINED, first_stage
+from faunabench.endtoend.recipes import MODELS, PRETRAINED, RUNNING, first_stage, make_recipe
 from faunabench.reporting.outline import Run
 from faunabench.study.jobs.boxes import on_boxes
 from faunabench.study.jobs.detection import starting_from
-from faunabench.study.jobs.job import Job, assignments, on_sequences, operand, options
+from faunabench.study.jobs.job import (
+    Job,
+    assignments,
+    on_sequences,
+    operand,
+    options,
+    with_download,
+)
 from faunabench.study.plan import Study
 
 
@@ -40,7 +48,15 @@ def train(study: Study, model: str, repeat: str = "1") -> Job:
         device=settings.device,
         state=study.folder / "state/models" / model / repeat,
     )
-    return job.plus(*chosen)
+    family = recipe["family"]
+    thresholds = {name: each.default for name, each in RUNNING[family].items()}
+    code = "cli.train:_train_tracker", *model_code(model, "loss")
+    return job.plus(*chosen).running(*code, recipe=recipe, validation=thresholds)
+
+
+def model_code(model: str, *more: str) -> list[str]:
+    package = MODELS[model].family.removesuffix("-detector")
+    return [f"endtoend.{package}.{module}" for module in ("network", "runtime", *more)]
 
 
 def choose(study: Study, model: str) -> Job:
@@ -50,7 +66,14 @@ def choose(study: Study, model: str) -> Job:
     return Job(files, [operand(run) for run in runs])
 
 
-def weights(study: Study, run: Run) -> Path:
+def with_weights(job: Job, study: Study, run: Run) -> tuple[Job, dict[str, Any]]:
+    """A tracking job with its model's weights, and the value that names them."""
+    job = job.running("tracking.learned", *model_code(run.tracker))
+    if given := study.settings.overrides(run.tracker).get("weights"):
+        return job.reading(Path(given)).running(recipe=make_recipe(run.tracker, {})), {}
     if study.settings.weights == "published":
-        return study.downloads.folder / "published" / f"{run.tracker}.pth"
-    return study.main.trainers(run)[0].folder / "models" / run.tracker / "best.pth"
+        file = study.downloads.folder / "published" / f"{run.tracker}.pth"
+        job = with_download(job, study, file).running(recipe=make_recipe(run.tracker, {}))
+        return job, {"weights": file}
+    file = study.main.trainers(run)[0].folder / "models" / run.tracker / "best.pth"
+    return job.plus(inputs=[file]), {"weights": file}

@@ -12,6 +12,7 @@ from faunabench.study.plan import Study
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.cues.names import EMBEDDINGS, OWN, PATCHES, motion_cue, motion_name
 from faunabench.tracking.masks.models import DEFAULT_MASKS
+from faunabench.tracking.methods import METHODS
 
 
 def embedder(study: Study) -> Job:
@@ -85,12 +86,13 @@ def _with_tracker(study: Study, run: Run, names: list[str], truth: bool = False)
         cues["motion"] = home / "motion" / source / motion_cue(wants.motion)
     swapped = settings.swaps_colours(run.tracker)
     job = on_boxes(study, source, names, truth or settings.animals == "truth", swapped=swapped)
-    if run.tracker not in settings.learned:
-        models = {"masks": study.root.folder / "segmenter"} if wants.frames else {}
-    elif "weights" in overrides:
-        job, models = job.reading(Path(overrides["weights"])), {}
+    if run.tracker in settings.learned:
+        job, models = endtoend.with_weights(job, study, run)
     else:
-        models = {"weights": endtoend.weights(study, run)}
+        models = {"masks": study.root.folder / "segmenter"} if wants.frames else {}
+        ours = f"tracking.methods.{run.tracker}"
+        job = job.running(ours if run.tracker in METHODS else "tracking.boxmot_adapter")
+        job = job.plus(inputs=models.values())
     chosen = options(
         tracker=run.tracker,
         preset=None if run.preset == DEFAULT_PRESET else run.preset,
@@ -99,4 +101,4 @@ def _with_tracker(study: Study, run: Run, names: list[str], truth: bool = False)
         device=settings.device if wants.frames else None,
         **cues,
     )
-    return job.plus(*chosen, inputs=[*cues.values(), *models.values()])
+    return job.plus(*chosen, inputs=cues.values())
