@@ -182,7 +182,14 @@ def test_association_is_learnt(cli, tmp_path):
         return json.loads(cli("evaluate", unseen, tmp_path / "out", "--json"))["combined"]["AssA"]
 
     # A new id for each box gives an AssA of 2, and tracks that stay where they began about 10.
-    assert association("motrv2", train("motrv2-tiny", "--oracle", epoch_clips=500), "--oracle") > 40
+    assert (
+        association(
+            "motrv2",
+            train("motrv2-tiny", "--oracle", epoch_clips=500, clip=4, stride=1),
+            "--oracle",
+        )
+        > 40
+    )
     detector = train("motip-tiny-detector", epoch_clips=1200)
     before = association("motip", train("motip-tiny", init=detector, epoch_clips=1, lr=0))
     after = association("motip", train("motip-tiny", init=detector, epoch_clips=150))

@@ -42,7 +42,7 @@ def test_it_holds_the_study_but_no_footage_and_no_private_name(unpacked):
     assert "<video" not in (unpacked / "report.html").read_text()
     for name in names:
         content = re.sub(rb"base64,[\w+/=]+", b"", (unpacked / name).read_bytes())
-        assert not re.search(rb"[aA]lice|my files|/tmp/|site-packages", content), name
+        assert not re.search(rb"[aA]lice(?!blue)|my files|/tmp/|site-packages", content), name
     jobs = json.loads((unpacked / "workflow/dag.json").read_text())
     [stitch] = [job for job in jobs if job["rule"] == "stitch"]
     assert [jobs[number]["outputs"] for number in stitch["after"]] == [["tracks/oracle/cbiou"]]

@@ -13,7 +13,7 @@ def test_a_fold_learns_without_ever_reading_its_video(copy, tmp_path):
         detectors=["yolov8-tiny"],
         trackers=["cbiou", "motrv2-tiny"],
         parameters={
-            "yolov8-tiny": BRIEFLY | {"epochs": 40, "size": 160, "validations": 1},
+            "yolov8-tiny": BRIEFLY | {"epochs": 3, "size": 96, "validations": 1},
             "motrv2-tiny": BRIEFLY | {"epoch_clips": 2},
         },
         folds="video",

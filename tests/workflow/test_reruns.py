@@ -54,7 +54,7 @@ CHANGES = [
         "parameters:\n      cbiou: {max_age: 9}",
         tracked("cbiou"),
     ),
-    ("a detector's parameter", "my.yaml", "epochs: 80", "epochs: 81", TRAINED | {"study.json"}),
+    ("a detector's parameter", "my.yaml", "epochs: 12", "epochs: 13", TRAINED | {"study.json"}),
     ("the geometry", "my.yaml", "cpus_per_rank: 1", "cpus_per_rank: 4", set()),
     (
         "a comment",

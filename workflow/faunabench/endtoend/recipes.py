@@ -138,14 +138,14 @@ MODELS = {
     "motip": _MOTIP,
     "motip-detector": _MOTIP_DETECTOR,
     "motrv2-tiny": _MOTRV2.changed(
-        **_TINY | {"stride": 2}, init="none", queries=2, clip=4, batch=1, epochs=10, epoch_clips=250
+        **_TINY | {"stride": 3}, init="none", queries=2, clip=6, batch=1, epochs=10, epoch_clips=300
     ),
     "motip-tiny": _MOTIP.changed(
         **_TINY_DETECTOR | {"init": PRETRAINED, "lr": 1e-3},
         clip=10,
         batch=1,
         epochs=10,
-        epoch_clips=150,
+        epoch_clips=350,
         words=24,
         id_layers=2,
         id_heads=2,
@@ -189,7 +189,7 @@ RUNNING = {
         "min_score": _score(0.3, "above which a query is a detection"),
         "id_score": _score(0.2, "the least probability of a known id"),
         "min_boxes": Parameter(3, "an id with fewer boxes is deleted", (1, 10**6)),
-        "remedy": Parameter(False, "let a box's overlap with the last frame's vote on its id"),
+        "remedy": Parameter(False, "let a box that has hardly moved vote for its last id"),
     },
 }
 RUNNING["motip-detector"] = RUNNING["motip"] | {"min_boxes": Parameter(1)}

@@ -12,7 +12,7 @@ from torchvision.ops import box_iou
 from faunabench.endtoend.detr.losses import corners
 from faunabench.endtoend.motip.network import Motip, MotipDetector, Tokens
 from faunabench.endtoend.runtime import Found, Runtime
-from faunabench.evaluation.identity_failures import CONFLICT_THRESHOLDS, count_conflicts
+from faunabench.evaluation.identity_failures import CONFLICT_THRESHOLDS, STILL_IOU, count_conflicts
 
 NEWBORN = -1
 Seen = tuple[Tensor, Tensor, Tensor]  # one frame's scores, boxes and embeddings
@@ -85,9 +85,10 @@ class MotipRuntime(DetectorRuntime):
         chances = self.decoder.id_decoder(self.history, current).softmax(1).cpu().numpy()
         self.conflicts += count_conflicts(chances)
         if self.values["remedy"]:
-            # A box's overlap with a word's last box counts as much as the decoder's vote.
+            # The IoU of a box that has hardly moved counts as much as the decoder's vote.
             words, last = self.previous
-            chances[:, words] += box_iou(corners(boxes), corners(last)).cpu().numpy()
+            iou = box_iou(corners(boxes), corners(last)).cpu().numpy()
+            chances[:, words] += iou * (iou >= STILL_IOU)
         widened = np.pad(chances, [(0, 0), (0, count - 1)], "edge")  # any box may be newborn
         rows, words = linear_sum_assignment(widened, maximize=True)
         sure = widened[rows, words] >= self.values["id_score"]

@@ -50,7 +50,7 @@ def train(study: Study, model: str, repeat: str = "1") -> Job:
     )
     family = recipe["family"]
     thresholds = {name: each.default for name, each in RUNNING[family].items()}
-    code = "cli.train:_train_tracker", *model_code(model, "loss")
+    code = "cli.train:_train_tracker", "common.parameters", *model_code(model, "loss")
     return job.plus(*chosen).running(*code, recipe=recipe, validation=thresholds)
 
 
