@@ -13,7 +13,6 @@ from faunabench.data.coco import read_detections
 from faunabench.data.images import list_images, read_image
 from faunabench.data.mot import read_mot
 from faunabench.data.video import write_video
-from faunabench.detection import inference
 from faunabench.detection.catalog import make_family, make_recipe
 from faunabench.detection.inference import Detector
 
@@ -99,7 +98,7 @@ def test_an_endless_video_is_read_only_a_little_ahead(trained, frames):
 def test_a_sequence_is_written_in_pieces_and_counts_frames_as_its_input(
     first_frame, detect, frames, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(inference, "PIECE_FRAMES", 4)
+    monkeypatch.setattr("faunabench.detection.pieces.PIECE_FRAMES", 4)
     for name in ("pen", "other"):
         (tmp_path / "in" / name / "gt").mkdir(parents=True)
         (tmp_path / "in" / name / "gt/gt.txt").write_text(f"{first_frame},1,5,5,20,20,1,1,1\n")
@@ -130,7 +129,7 @@ def test_a_damaged_input_leaves_no_output(detect, trained, frames, tmp_path):
     ("option", "message"),
     [
         ("--split=test", "has no test images"),
-        ("--detector=yolov8-s", "needs trained weights"),
+        ("--detector=yolov8-tiny", "needs trained weights"),
         ("--detector=yolov8-z", "unknown detector"),
         ("--detector=absent.pth", "absent.pth: No such file"),
         ("--set=epochs=1", "unknown yolov8-tiny parameter 'epochs'"),

@@ -84,7 +84,10 @@ def trained(tmp_path_factory):
         "sequences": str(videos),
         "detectors": ["yolov8-tiny"],
         "trackers": ["bytetrack", "cbiou"],
-        "parameters": {"yolov8-tiny": {"size": 96, "epochs": 12, "validations": 2}},
+        "parameters": {
+            "yolov8-tiny": {"size": 96, "epochs": 12, "validations": 2},
+            "bytetrack": {"track_thresh": 0.2},
+        },
         "geometry": {"cpus_per_rank": 1},
         "device": "cpu",
     }

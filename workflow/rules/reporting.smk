@@ -23,6 +23,23 @@ rule draw:
         )
 
 
+rule observe:
+    input:
+        job_inputs(jobs.analysis.observe),
+    output:
+        directory(STUDY + "/animals/{sequence}"),
+    log:
+        STUDY + "/logs/observe/{sequence}.log",
+    threads: 2
+    resources:
+        runtime=minutes(240),
+        mem_mb=growing(8000),
+    params:
+        **job_params(jobs.analysis.observe, "results"),
+    shell:
+        faunabench("results {params.arguments:q} --output={output:q}")
+
+
 rule tables:
     input:
         job_inputs(jobs.report.tables),

@@ -37,7 +37,10 @@ $defs:
 
       images: {$ref: "#/$defs/path"}
       detectors: {$ref: "#/$defs/names"}
-      weights: {enum: [trained, published]}
+      weights:
+        if: {type: object}
+        then: {additionalProperties: {$ref: "#/$defs/path"}}
+        else: {enum: [trained, published]}
       geometry:
         type: object
         additionalProperties: false
@@ -115,5 +118,9 @@ $defs:
       setups: {type: array, items: {enum: [train, +val, LOO]}, uniqueItems: true}
       repeats: {$ref: "#/$defs/count"}
       remedies: {type: boolean}
+
+      outline: {$ref: "#/$defs/path"}
+      scale: {type: number, exclusiveMinimum: 0}
+      unit: {type: string, minLength: 1}
 
       publish_footage: {type: boolean}

@@ -9,6 +9,7 @@ import pandas as pd
 
 from faunabench.common.files import write_text
 from faunabench.data.datasets import read_prepared, write_manifest
+from faunabench.data.mot import write_mot
 from faunabench.data.sequences import find_sequences
 from faunabench.data.splits import read_metadata
 from faunabench.data.statistics import Video, looks_grey
@@ -28,13 +29,16 @@ def export_sequences(source: Path, folder: Path) -> None:
             "frameRate": video.fps,
             "imWidth": width,
             "imHeight": height,
+            "pointSize": sequence.point_size,
             "animals": sequence.animals,
             "simulated": sequence.simulated and "true",
         }
         lines = [f"{key}={value}\n" for key, value in info.items() if value]
         write_text(home / "seqinfo.ini", "".join(["[Sequence]\n", *lines]))
         for kind, file in (("gt", sequence.truth_file), ("det", sequence.detections_file)):
-            if file:
+            if file and file.suffix == ".xml":
+                write_mot(home / kind / f"{kind}.txt", sequence.read_table(file))
+            elif file:
                 (home / kind).mkdir()
                 shutil.copyfile(file, home / kind / f"{kind}.txt")
         rows.append(traits | {"name": sequence.name, "grey": video.grey, "filmed": video.frames})

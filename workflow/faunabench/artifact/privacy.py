@@ -16,13 +16,13 @@ class Scrubber:
         }
         longest_first = sorted(self._places, key=len, reverse=True)
         self._known = re.compile(
-            rf"(?:^|(?<==))(?:\./)?({'|'.join(map(re.escape, longest_first))})(/|$)"
+            rf"(?:^|(?<==)|(?<=tracks:))(?:\./)?({'|'.join(map(re.escape, longest_first))})(/|$)"
         )
 
     def text(self, text: str) -> str:
         """For one argument or value, in which a path runs from the start or an `=` to the end."""
         text = self._known.sub(lambda found: self._renamed(*found.groups()), text, count=1)
-        text = re.sub(r"(^|=)(?:/|~|\.\./).*?([^/]*)/?$", r"\1elsewhere/\2", text)
+        text = re.sub(r"(^|=|tracks:)(?:/|~|\.\./).*?([^/]*)/?$", r"\1elsewhere/\2", text)
         text = re.sub(r"^--account=.*", "--account=ACCOUNT", text)
         return re.sub(rf"(?<=/){re.escape(getpass.getuser())}(?=/|$)", "USER", text)
 

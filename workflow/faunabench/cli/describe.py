@@ -31,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    if args.data.exists() and is_dataset(args.data):
+    if args.data.exists() and is_dataset(args.data, partly=True):
         if args.splits:
             raise InputError(f"{args.data}: holds images, and --splits is for sequences")
         with open_dataset(args.data, args.seed) as images:

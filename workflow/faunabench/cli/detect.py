@@ -16,6 +16,7 @@ from faunabench.data.sequences import list_sequences
 from faunabench.data.splits import SPLITS, most_held_out
 lazy from faunabench.cli.tracking_options import sequences_with_frames
 lazy from faunabench.detection.inference import Detector
+lazy from faunabench.detection.pieces import resumable
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ def add_images_and_model(parser: ArgumentParser, summary: str) -> None:
         "--detector",
         required=True,
         metavar="MODEL",
-        help="a best.pth, or a detector's name with --set init=WEIGHTS",
+        help="a best.pth, or a name: PigBench's weights, or those of --set init=FILE",
     )
     parser.add_argument(
         "--split",
@@ -84,8 +85,8 @@ def _detect_sequences(args: Namespace) -> None:
     if args.split:
         raise InputError("--only picks sequences and --split picks images; give one of them")
     sequences = sequences_with_frames(args)
-    with staged_folder(args.output) as scratch:
-        detector = Detector.load(args.detector, args.device, dict(args.set))
+    detector = Detector.load(args.detector, args.device, dict(args.set))
+    with resumable(detector, args.output) as pieces, staged_folder(args.output) as scratch:
         for sequence in sequences:
-            frames = detector.write_sequence(sequence, scratch / f"{sequence.name}.txt")
+            frames = pieces.write(sequence, scratch / f"{sequence.name}.txt")
             log.info("%s: %d frames", sequence.name, frames)

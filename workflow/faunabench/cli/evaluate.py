@@ -1,12 +1,13 @@
 import json
 import logging
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 lazy from tabulate import tabulate
 
-from faunabench.cli.options import add_only, add_seed
+from faunabench.cli.options import add_only, add_point_size, add_seed
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_json, write_json
 lazy from faunabench.data.coco import read_detections
@@ -14,6 +15,7 @@ lazy from faunabench.data.datasets import open_dataset
 lazy from faunabench.data.sequences import find_sequences
 lazy from faunabench.data.splits import most_held_out
 lazy from faunabench.data.traits import flag
+lazy from faunabench.data.truth import unlabelled_frames
 lazy from faunabench.evaluation.detections import average_precision, by_image
 lazy from faunabench.evaluation.pairing import read_pairs
 lazy from faunabench.evaluation.tracks import score_sequences
@@ -34,6 +36,7 @@ def configure(parser: ArgumentParser) -> None:
         help="the images to score; default: the most held-out split that has detections",
     )
     add_only(parser)
+    add_point_size(parser)
     add_seed(parser)
 
 
@@ -58,7 +61,10 @@ def run(args: Namespace) -> None:
 
 
 def _score_tracks(args: Namespace) -> dict[str, Any]:
-    sequences = find_sequences(args.truth, args.only)
+    sequences = [
+        replace(each, point_size=args.point_size or each.point_size)
+        for each in find_sequences(args.truth, args.only)
+    ]
     pairs = read_pairs(sequences, args.prediction)
 
     scores = score_sequences(pairs)
@@ -66,6 +72,7 @@ def _score_tracks(args: Namespace) -> dict[str, Any]:
     runs = read_json(record).get("sequences", {}) if record.exists() else {}
     marks = {
         "tuned_on": [name for name in pairs if runs.get(name, {}).get("tuned_on")],
+        "partly_labelled": [name for name in pairs if unlabelled_frames(pairs[name][0]).any()],
         "simulated": [sequence.name for sequence in sequences if sequence.simulated],
     }
     if marks["tuned_on"]:

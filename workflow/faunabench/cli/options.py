@@ -26,6 +26,12 @@ def add_only(parser: ArgumentParser) -> None:
     )
 
 
+def add_point_size(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--point-size", type=above_zero, metavar="PIXELS", help="the side of a box round a point"
+    )
+
+
 def add_set(parser: ArgumentParser) -> None:
     """`dict(args.set)` gives the overrides, as text."""
     parser.add_argument(
@@ -42,6 +48,12 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError(f"'{text}' is not a whole number above 0")
     return int(text)
+
+
+def above_zero(text: str) -> float:
+    if not 0 < (value := float(text)) < 1e9:
+        raise ArgumentTypeError(f"'{text}' is not a number above 0")
+    return value
 
 
 def _seed(text: str) -> int:

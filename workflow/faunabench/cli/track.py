@@ -2,30 +2,28 @@
 
 import tempfile
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from pathlib import Path
 
+from faunabench.cli import results
 from faunabench.cli.tracking_options import (
+    add_detector,
     add_sequences,
     add_stitching,
     add_tracker,
     counted_sequences,
+    open_detections,
 )
 from faunabench.common.errors import InputError
-from faunabench.data.boxes import Boxes
-from faunabench.data.sequences import Sequence
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.cues.supply import CueSupply
 from faunabench.tracking.review import find_answers
 from faunabench.tracking.runner import track_sequences
-from faunabench.tracking.settings import Settings, choose_settings
+from faunabench.tracking.settings import choose_settings
 from faunabench.tracking.stitching import Stitching
-lazy from faunabench.detection.inference import Detector
 
 
 def configure(parser: ArgumentParser) -> None:
-    source = add_sequences(parser)
-    source.add_argument("--detector", metavar="MODEL", help="detect first, with this best.pth")
+    add_detector(add_sequences(parser))
     add_tracker(parser)
     parser.add_argument(
         "--params", type=Path, metavar="FILE", help="parameter values, such as `tune`'s best.yaml"
@@ -38,6 +36,10 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--stitch", action="store_true", help="link broken tracks afterwards")
     add_stitching(parser)
+    parser.add_argument(
+        "--results", action="store_true", help="go on as `results` does, in DIR/results"
+    )
+    results.add_units(parser)
 
 
 def run(args: Namespace) -> None:
@@ -50,18 +52,12 @@ def run(args: Namespace) -> None:
     # An offline tracker has weighed every such link, and its doubts name its own ids.
     stitches = args.stitch and not settings.method.offline
     stitching = Stitching(args.stitch_gap, args.stitch_distance) if stitches else None
-    with tempfile.TemporaryDirectory() as scratch:
-        supply = CueSupply(Path(scratch), args.embeddings, args.motion, args.device)
-        track_sequences(
-            sequences, _source(args, settings), settings, supply, args.output, answers, stitching
-        )
-
-
-def _source(args: Namespace, settings: Settings) -> Callable[[Sequence], Boxes]:
     if not settings.wants().boxes and (args.detector or args.detections or args.oracle):
         raise InputError(f"{args.tracker} finds the animals itself, so it takes no boxes")
-    if not args.detector:
-        return lambda sequence: sequence.detections(args.detections, args.oracle)
-
+    results.check_units(args)
     colours = {"swap_colours": settings.values.get("swap_colours", False)}
-    return Detector.load(args.detector, args.device, colours).detect_sequence
+    with tempfile.TemporaryDirectory() as scratch, open_detections(args, **colours) as detect:
+        supply = CueSupply(Path(scratch), args.embeddings, args.motion, args.device)
+        track_sequences(sequences, detect, settings, supply, args.output, answers, stitching)
+    if args.results or args.scale:
+        results.write_all(args, sequences, args.output, args.output / "results")

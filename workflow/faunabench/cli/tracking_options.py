@@ -2,14 +2,28 @@
 
 import logging
 from argparse import ArgumentParser, Namespace, _MutuallyExclusiveGroup
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from faunabench.cli.options import add_device, add_only, add_output, add_set, positive
+from faunabench.cli.options import (
+    add_device,
+    add_only,
+    add_output,
+    add_point_size,
+    add_set,
+    positive,
+)
 from faunabench.common.errors import InputError
+from faunabench.data.boxes import Boxes
+from faunabench.data.outline import read_outline, within
 from faunabench.data.sequences import Sequence, find_sequences
 from faunabench.tracking.method import Method
 from faunabench.tracking.stitching import Stitching
+lazy from faunabench.detection.inference import Detector
+lazy from faunabench.detection.pieces import resumable
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +35,12 @@ def add_sequences(parser: ArgumentParser, metavar: str = "INPUT") -> _MutuallyEx
     )
     add_output(parser)
     add_only(parser)
+    add_point_size(parser)
+    parser.add_argument(
+        "--outline",
+        metavar="PEN",
+        help="ignore animals outside: 'x,y x,y x,y ...', a labelme polygon, or a folder of them",
+    )
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--oracle", action="store_true", help="take the true boxes as detections")
     source.add_argument(
@@ -32,8 +52,25 @@ def add_sequences(parser: ArgumentParser, metavar: str = "INPUT") -> _MutuallyEx
     return source
 
 
+def add_detector(source: _MutuallyExclusiveGroup) -> None:
+    summary = "detect first, with this best.pth or one of PigBench's, such as yolov8-x"
+    source.add_argument("--detector", metavar="MODEL", help=summary)
+
+
+@contextmanager
+def open_detections(args: Namespace, **values: Any) -> Iterator[Callable[[Sequence], Boxes]]:
+    """What gives a sequence's detections. `values` are for a detector."""
+    if not args.detector:
+        yield lambda sequence: sequence.detections(args.detections, args.oracle)
+        return
+    with resumable(Detector.load(args.detector, args.device, values), args.output) as pieces:
+        yield lambda sequence: within(pieces.detect(sequence), sequence.outline)
+
+
 def add_tracker(parser: ArgumentParser) -> None:
-    parser.add_argument("--tracker", required=True, metavar="NAME", help="ours, or boxmot:NAME")
+    parser.add_argument(
+        "--tracker", required=True, metavar="NAME", help="ours, boxmot:NAME, or FILE.py"
+    )
     parser.add_argument("--preset", metavar="NAME", help="a paper's values and behaviour")
     add_set(parser)
     parser.add_argument(
@@ -66,7 +103,7 @@ def _animals(text: str) -> int | str:
 
 def counted_sequences(args: Namespace, method: Method) -> list[Sequence]:
     """The sequences, with the number of animals that the options give."""
-    sequences = find_sequences(args.input, args.only)
+    sequences = _sequences(args)
     if args.animals is None:
         return sequences
     if not method.offline:
@@ -77,10 +114,20 @@ def counted_sequences(args: Namespace, method: Method) -> list[Sequence]:
 
 
 def sequences_with_frames(args: Namespace) -> list[Sequence]:
-    sequences = find_sequences(args.input, args.only)
+    sequences = _sequences(args)
     if not any(sequence.has_frames for sequence in sequences):
         raise InputError(f"{args.input}: has no frames, neither img1/ nor a video")
     for sequence in sequences:
         if not sequence.has_frames:
             log.warning("%s: has no frames, so it is left out", sequence.name)
     return [sequence for sequence in sequences if sequence.has_frames]
+
+
+def _sequences(args: Namespace) -> list[Sequence]:
+    pen, size = vars(args).get("outline"), vars(args).get("point_size")
+    return [
+        replace(
+            each, outline=pen and read_outline(pen, each.name), point_size=size or each.point_size
+        )
+        for each in find_sequences(args.input, args.only)
+    ]

@@ -51,6 +51,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     fixed = dict(args.set)
     start = choose_settings(find_tracker(args.tracker), args.preset, overrides=fixed)
+    if not (start.wants().boxes or start.method.learned):
+        raise InputError(f"{args.tracker} is ready-made, so there is nothing to tune")
     if start.method.learned:
         raise InputError(f"{args.tracker} is trained, not tuned: see `faunabench train --tracker`")
     sequences = counted_sequences(args, start.method)

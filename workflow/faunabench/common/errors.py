@@ -1,7 +1,8 @@
 """The one kind of error that a user can mend."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(Exception):
@@ -14,3 +15,14 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     nearest = difflib.get_close_matches(str(name), choices, n=1)
     hint = f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(choices)}"
     return InputError(f"unknown {kind} '{name}'; {hint}")
+
+
+@contextmanager
+def blamed_on(place: str) -> Iterator[None]:
+    """A missing key or a wrong value in the block is a fault of the input, at this place."""
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"{place}: has no {error}") from None
+    except (AttributeError, TypeError, ValueError) as error:
+        raise InputError(f"{place}: {error}") from None

@@ -13,8 +13,16 @@ import yaml
 
 from faunabench.common.errors import InputError
 
+MAX_BYTES = 4 * 2**30  # of a file of text
+
+
+def check_size(path: Path) -> None:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_BYTES >> 30} GiB")
+
 
 def read_text(path: Path) -> str:
+    check_size(path)
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:

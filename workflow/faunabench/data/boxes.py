@@ -77,6 +77,10 @@ class Boxes:
             classes=self.classes[keep],
         )
 
+    def scored(self) -> Self:
+        """A column of -1 means that there are no scores, not that every box is too weak."""
+        return replace(self, scores=np.ones(len(self))) if (self.scores == -1).all() else self
+
     def spanning(self, first_frame: int, n_frames: int) -> Self:
         """The same rows, with empty frames added to start earlier or to last `n_frames`."""
         before = self.first_frame - first_frame

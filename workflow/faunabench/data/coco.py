@@ -1,14 +1,13 @@
 """COCO image sets and COCO detection results."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
 
-from faunabench.common.errors import InputError
+from faunabench.common.errors import InputError, blamed_on
 from faunabench.common.files import read_json, write_json
 from faunabench.data.images import LabelledImage, image_size, list_files, list_images
 from faunabench.data.splits import split_named_in
@@ -30,7 +29,7 @@ def coco_sources(path: Path) -> list[Path]:
     return [*coco_files(path), *list_images(_root(path))]
 
 
-def read_coco(path: Path) -> list[LabelledImage]:
+def read_coco(path: Path, scratch: Path | None = None) -> list[LabelledImage]:
     """Read one annotation file, or a folder of them whose names or folders give the splits."""
     root = _root(path)
     by_name = defaultdict(list)
@@ -76,7 +75,7 @@ def read_detections(path: Path) -> dict[str, np.ndarray]:
         raise InputError(f"{path}: COCO results are a list of detections")
     rows = defaultdict(list)
     for number, result in enumerate(results, 1):
-        with _entry(f"{path}, detection {number}"):
+        with blamed_on(f"{path}, detection {number}"):
             rows[result["file_name"]].append([*_box(result), float(result["score"])])
     return {name: np.array(boxes) for name, boxes in rows.items()}
 
@@ -89,16 +88,6 @@ def _root(path: Path) -> Path:
     return folder.parent if folder.name == "annotations" else folder
 
 
-@contextmanager
-def _entry(place: str) -> Iterator[None]:
-    try:
-        yield
-    except KeyError as error:
-        raise InputError(f"{place}: has no {error}") from None
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{place}: {error}") from None
-
-
 def _box(entry: dict[str, Any]) -> list[float]:
     box = [float(value) for value in entry["bbox"]]
     if len(box) != 4 or not np.isfinite(box).all() or min(box[2:]) < 0:
@@ -109,7 +98,7 @@ def _box(entry: dict[str, Any]) -> list[float]:
 def _read_annotations(file: Path) -> list[tuple[dict[str, Any], np.ndarray, np.ndarray]]:
     """Each image's entry, with its boxes and its crowd regions."""
     content = read_json(file)
-    with _entry(str(file)):
+    with blamed_on(str(file)):
         entries = {
             entry["id"]: {**entry, "file_name": entry["file_name"]} for entry in content["images"]
         }
@@ -118,7 +107,7 @@ def _read_annotations(file: Path) -> list[tuple[dict[str, Any], np.ndarray, np.n
         annotations = list(content["annotations"])
     boxes = defaultdict(list)
     for number, annotation in enumerate(annotations, 1):
-        with _entry(f"{file}, annotation {number}"):
+        with blamed_on(f"{file}, annotation {number}"):
             if annotation["image_id"] not in entries:
                 raise ValueError(f"there is no image {annotation['image_id']!r}")
             is_crowd = bool(int(annotation.get("iscrowd") or 0))

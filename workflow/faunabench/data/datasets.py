@@ -15,7 +15,9 @@ import numpy as np
 from faunabench.common.errors import InputError, unknown
 from faunabench.common.files import read_json, staged_folder, write_json
 from faunabench.data.coco import coco_files, coco_sources, read_coco
+from faunabench.data.cvat import cvat_image_files, cvat_sources, read_cvat_images
 from faunabench.data.images import LabelledImage, image_size, write_jpeg
+from faunabench.data.labelme import labelme_files, labelme_sources, read_labelme
 from faunabench.data.omission import NOTHING, Omission
 from faunabench.data.sequences import Sequence, find_sequences, list_sequences
 from faunabench.data.splits import SPLITS, given_splits, read_metadata, split_images, split_videos
@@ -33,18 +35,31 @@ class _Format(NamedTuple):
     """A format of still images."""
 
     found: Callable[[Path], object]  # true if the path holds this format
-    read: Callable[[Path], list[LabelledImage]]
+    read: Callable[
+        [Path, Path], list[LabelledImage]
+    ]  # also takes a folder for images that it unpacks
     sources: Callable[[Path], list[Path]]  # the files that `read` depends on
+    whole: bool = True  # or else unlabelled images and videos may lie among its files
 
 
-_FORMATS = (_Format(coco_files, read_coco, coco_sources), _Format(is_yolo, read_yolo, yolo_sources))
+_FORMATS = (
+    _Format(coco_files, read_coco, coco_sources),
+    _Format(is_yolo, read_yolo, yolo_sources),
+    _Format(labelme_files, read_labelme, labelme_sources, whole=False),
+    _Format(cvat_image_files, read_cvat_images, cvat_sources, whole=False),
+)
 
 
-def is_dataset(path: Path) -> bool:
-    """Whether `path` is a set of labelled still images, as opposed to sequences or bare images."""
+def is_dataset(path: Path, partly: bool = False) -> bool:
+    """Whether `path` is a set of labelled still images, as opposed to sequences or bare images.
+
+    With `partly`, a folder counts in which only some images may be labelled.
+    """
     if _manifest_at(path):
         return True
-    return not _holds_sequences(path) and any(each.found(path) for each in _FORMATS)
+    return not _holds_sequences(path) and any(
+        each.found(path) for each in _FORMATS if each.whole or partly
+    )
 
 
 def dataset_sources(path: Path) -> list[Path]:
@@ -119,7 +134,7 @@ def _read(
     if _holds_sequences(path):
         images = _read_sequences(path, seed, frames, test, omission)
     else:
-        images = _with_metadata(_format_of(path).read(path), _home(path))
+        images = _with_metadata(_format_of(path).read(path, frames), _home(path))
         images = split_images(allowed(images), seed)
     images = [_without_flat_boxes(image) for image in images]
     if not any(len(image.xywh) for image in images):
@@ -133,7 +148,7 @@ def _format_of(path: Path) -> _Format:
     for each in _FORMATS:
         if each.found(path):
             return each
-    raise InputError(f"{path}: holds no YOLO labels, COCO annotations or labelled sequences")
+    raise InputError(f"{path}: holds no YOLO, COCO, labelme or CVAT labels, nor labelled sequences")
 
 
 def _home(path: Path) -> Path:

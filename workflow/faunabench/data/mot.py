@@ -3,18 +3,20 @@
 import array
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from faunabench.common.errors import InputError
-from faunabench.common.files import read_text, staged_file
+from faunabench.common.files import check_size, read_text, staged_file
 from faunabench.data.boxes import Boxes
+lazy from faunabench.data.cvat import read_cvat_tracks
 
 MAX_FRAME = 50_000_000  # 19 days at 30 frames a second
-MAX_BYTES = 4 * 2**30
+MAX_FRAME_BOXES = 10_000
 _BLOCK_CHARACTERS, _BLOCK_ROWS = 2**19, 2**16  # held as text at a time
 
 COLUMNS = ("frame", "id", "left", "top", "width", "height", "score", "class")
@@ -22,13 +24,17 @@ _DEFAULTS = {"id": -1.0, "score": 1.0, "class": -1.0}
 _HEADINGS = {
     "frame": "frame frameid framenumber frameno frameindex",
     "id": "id trackid objectid targetid identity",
-    "left": "left bbleft bboxleft x bbx xmin x1",
-    "top": "top bbtop bboxtop y bby ymin y1",
+    "left": "left bbleft bboxleft x bbx xmin x1 xtl",
+    "top": "top bbtop bboxtop y bby ymin y1 ytl",
     "width": "width bbwidth bboxwidth w",
     "height": "height bbheight bboxheight h",
+    "right": "right xmax x2 xbr",
+    "bottom": "bottom ymax y2 ybr",
     "score": "score conf confidence notignored",
     "class": "class classid cls category",
 }
+_SIZES = ("width", "height"), ("right", "bottom")
+_GIVE_SIZE = "points need a size: give --point-size PIXELS, or pointSize in seqinfo.ini"
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
 
@@ -37,34 +43,85 @@ class _Layout:
     start: int  # the first line of data
     delimiter: str | None  # None: any white space
     columns: dict[str, int]
+    headed: bool = False
+    point_size: float | None = None
 
 
-def read_mot(path: Path) -> Boxes:
-    """Read a table as people save it: any common delimiter, with or without a header."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_BYTES >> 30} GiB")
+def read_mot(path: Path, point_size: float | None = None) -> Boxes:
+    """Read a table as people save it: any common delimiter, with or without a header.
+
+    A point, which has no width and height, becomes a square of `point_size` pixels round it.
+    """
+    if path.suffix.lower() == ".xml":
+        return checked_boxes(path, read_cvat_tracks(path), COLUMNS[:6])
+    check_size(path)
     lines = (line for _, block in _blocks(path) for line in io.StringIO(block))
-    layout = _find_layout(path, (line.rstrip("\n") for line in lines))
+    layout = _find_layout(path, (line.rstrip("\n") for line in lines), point_size)
     if layout is None:
         return Boxes.from_rows([], [])
 
     table = array.array("d")  # grows in place
     for number, block in _blocks(path, layout.start):
         rows = _parse_regular(block, layout)
-        if rows is None or _first_invalid(rows, layout):
+        if rows is None or _first_invalid(rows, layout.columns, point_size):
             rows = _parse_by_line(path, number, block, layout)
         table.frombytes(rows.tobytes())
     rows = np.frombuffer(table).reshape(-1, len(layout.columns))
+    boxes = _as_boxes(path, rows, layout.columns, point_size)
+    if not layout.headed and _look_like_corners(boxes.xywh):
+        raise InputError(
+            f"{path}, frame {boxes.frames[0]} and on: width and height look like the far corner. "
+            "Say which they are in a first row: frame,id,x1,y1,x2,y2 or frame,id,x,y,width,height"
+        )
+    return boxes
 
-    column = _DEFAULTS | dict(zip(layout.columns, rows.T, strict=True))
-    left = list(layout.columns).index("left")
-    frames, xywh = np.asarray(column["frame"]), rows[:, left : left + 4]
+
+def checked_boxes(source: object, rows: np.ndarray, names: Collection[str]) -> Boxes:
+    """From numbers that did not come from text, with the same checks."""
+    if fault := _first_invalid(rows, names, None):
+        raise InputError(f"{source}, box {fault[0] + 1}: {fault[1]}")
+    return _as_boxes(source, rows, names, None)
+
+
+def _as_boxes(
+    source: object, rows: np.ndarray, names: Collection[str], point_size: float | None
+) -> Boxes:
+    column = _columns(rows, names)
+    xywh = np.column_stack([column[name] for name in COLUMNS[2:6]])
+    if point_size:
+        points = (xywh[:, 2:] <= 0).all(axis=1)
+        xywh[points] = np.pad(
+            xywh[points, :2] - point_size / 2, [(0, 0), (0, 2)], constant_values=point_size
+        )
+    if len(xywh) and not xywh[:, 2:].any():
+        raise InputError(f"{source}: no box has a size; {_GIVE_SIZE}")
     if len(xywh) > 1 and 0 < max(xywh.max(), -xywh.min()) <= 1:
-        raise InputError(f"{path}: the boxes are fractions of the image; give them in pixels")
-    first_frame = int(min(frames.min(), 1))
-    return Boxes.from_rows(
-        frames, xywh, column["id"], column["score"], column["class"], first_frame=first_frame
+        place = f"{source}, frame {column['frame'].min():.0f} and on"
+        raise InputError(f"{place}: the boxes are fractions of the image; give them in pixels")
+    first = int(column["frame"].min(initial=1))
+    boxes = Boxes.from_rows(
+        column["frame"], xywh, column["id"], column["score"], column["class"], first_frame=first
     )
+    if len(boxes) > MAX_FRAME_BOXES and (counts := np.diff(boxes.offsets)).max() > MAX_FRAME_BOXES:
+        place = f"{source}, frame {counts.argmax() + first}"
+        raise InputError(f"{place}: has more than the limit of {MAX_FRAME_BOXES:,} boxes")
+    return boxes
+
+
+def _columns(rows: np.ndarray, names: Collection[str]) -> dict[str, Any]:
+    column: dict[str, Any] = _DEFAULTS | dict(zip(names, rows.T, strict=True))
+    for side, near, far in (("width", "left", "right"), ("height", "top", "bottom")):
+        if side not in column:
+            column[side] = column[far] - column[near] if far in column else np.full(len(rows), -1)
+    return column
+
+
+def _look_like_corners(xywh: np.ndarray) -> bool:
+    """Every size exceeds its coordinate, and the two vary together."""
+    near, far = xywh[:, :2], xywh[:, 2:]
+    if len(xywh) < 2 or not (far > near).all():
+        return False
+    return bool(((far - near).std(axis=0) < 0.5 * far.std(axis=0) - 0.5).any())
 
 
 def write_mot(path: Path, boxes: Boxes) -> None:
@@ -137,7 +194,7 @@ def _parse_by_line(path: Path, first_line: int, block: str, layout: _Layout) -> 
         rows = [row.replace(",", ".") for row in rows]
     try:
         table = _parse(rows, layout)
-        fault = _first_invalid(table, layout)
+        fault = _first_invalid(table, layout.columns, layout.point_size)
     except ValueError:
         row = _first_malformed(rows, layout)
         fault = row, _fault(rows[row], layout)
@@ -146,22 +203,26 @@ def _parse_by_line(path: Path, first_line: int, block: str, layout: _Layout) -> 
     return table
 
 
-def _first_invalid(table: np.ndarray, layout: _Layout) -> tuple[int, str] | None:
+def _first_invalid(
+    table: np.ndarray, names: Collection[str], point_size: float | None
+) -> tuple[int, str] | None:
     """A row whose numbers make no sense, and why."""
-    column = _DEFAULTS | dict(zip(layout.columns, table.T, strict=True))
+    column = _columns(table, names)
     frames, ids = np.asarray(column["frame"]), np.asarray(column["id"])
     sides = np.minimum(column["width"], column["height"])
+    sized = bool(point_size) & (np.maximum(column["width"], column["height"]) <= 0)
     with np.errstate(invalid="ignore"):
         faults = {
             "a value is NaN or infinite": ~np.isfinite(table),
             "the frame is not a whole number from 0": (frames < 0) | (frames != frames.round()),
             f"the frame is past the limit of {MAX_FRAME:,}": frames > MAX_FRAME,
             "the id is not a whole number": (ids != ids.round()) | (np.abs(ids) > 2**53),
-            "width or height is negative; points need a size": sides < 0,
+            f"width or height is negative or missing; {_GIVE_SIZE}": (sides < 0) & ~sized,
         }
     for cause, bad in faults.items():
         if bad.any():
-            return int(bad.nonzero()[0][0]), cause
+            row = int(bad.nonzero()[0][0])
+            return row, f"{cause} (frame {frames[row]:g})"
     return None
 
 
@@ -181,7 +242,7 @@ def _delimiter(line: str) -> str | None:
     return "," if "," in line and not decimal_commas else None
 
 
-def _find_layout(path: Path, lines: Iterable[str]) -> _Layout | None:
+def _find_layout(path: Path, lines: Iterable[str], point_size: float | None) -> _Layout | None:
     """Pass over titles and a header to the first row of numbers. None if there are no rows."""
     columns: dict[str, int] = {}
     text_line = None
@@ -191,8 +252,10 @@ def _find_layout(path: Path, lines: Iterable[str]) -> _Layout | None:
         numeric = [bool(_NUMBER.fullmatch(field)) for field in fields]
         if _holds_data(line) and (sum(numeric) >= 4 or (numeric[0] and sum(numeric) >= 2)):
             filled = max(place for place, field in enumerate(fields) if field) + 1
-            by_position = dict(zip(COLUMNS, range(max(filled, 6)), strict=False))
-            return _Layout(number, delimiter, columns or by_position)
+            by_position = dict(
+                zip(COLUMNS, range(4 if filled == 4 else max(filled, 6)), strict=False)
+            )
+            return _Layout(number, delimiter, columns or by_position, bool(columns), point_size)
         if header := _read_header(f"{path}, line {number + 1}", fields):
             columns, text_line = header, None
         elif _holds_data(line):
@@ -212,7 +275,8 @@ def _read_header(place: str, fields: list[str]) -> dict[str, int]:
             columns[name] = found[0]
     if len(columns) < 3:
         return {}
-    if missing := [name for name in COLUMNS if name not in columns | _DEFAULTS]:
+    sizes = next((pair for pair in _SIZES if columns.keys() & pair), ())  # none for points
+    if missing := [name for name in ("frame", "left", "top", *sizes) if name not in columns]:
         raise InputError(f"{place}: the header has no column for {', '.join(missing)}")
     return columns
 

@@ -4,7 +4,7 @@ import configparser
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -15,11 +15,14 @@ from faunabench.common.files import read_text
 from faunabench.data.boxes import Boxes
 from faunabench.data.images import list_images, natural_order, read_image
 from faunabench.data.mot import MAX_FRAME, read_mot
+from faunabench.data.outline import Outline, within
 from faunabench.data.truth import check_identities, counted
+lazy from faunabench.data.video import read_video, video_frame_rate, video_frame_times, video_length
 
 VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".webm", ".wmv"}
-TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xml"}
 _PARTS = ("seqinfo.ini", "gt/gt.txt", "det/det.txt", "img1")
+CVAT_EXPORT = "annotations.xml"
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,16 @@ class Sequence:
     size: tuple[int, int] | None = None  # width, height
     animals: int | None = None
     simulated: bool = False
+    point_size: float | None = None  # of a box round a point in its tables
+    outline: Outline | None = None  # detections outside it are dropped
 
     @property
     def has_frames(self) -> bool:
         return self.pixels is not None
+
+    @property
+    def video(self) -> Path | None:
+        return self.pixels if self.pixels and not self.pixels.is_dir() else None
 
     @property
     def has_truth(self) -> bool:
@@ -49,18 +58,13 @@ class Sequence:
     def first_frame(self) -> int:
         """0 if the sequence's own tables count frames from 0, otherwise 1."""
         tables = {self.truth_file, self.detections_file}
-        return min((read_mot(path).first_frame for path in tables if path), default=1)
+        return min((read_mot(path, 1).first_frame for path in tables if path), default=1)
 
     def frames(self) -> Iterator[np.ndarray]:
         """Yield every frame as BGR pixels."""
         if self.pixels is None:
             raise InputError(f"{self.path}: has no frames: neither img1/ nor a video")
-        if self.pixels.is_dir():
-            frames: Iterator[np.ndarray] = map(read_image, self.frame_files())
-        else:
-            from faunabench.data.video import read_video
-
-            frames = read_video(self.pixels)
+        frames = read_video(video) if (video := self.video) else map(read_image, self.frame_files())
         count = 0
         for frame in frames:
             count += 1
@@ -86,16 +90,33 @@ class Sequence:
 
     def playback_rate(self) -> float:
         """Frames a second: from seqinfo.ini, or else the video, or else 25."""
-        from faunabench.data.video import video_frame_rate
+        return self.frame_rate or (self.video and video_frame_rate(self.video)) or 25.0
 
-        video = self.pixels if self.pixels and self.pixels.is_file() else None
-        return self.frame_rate or (video and video_frame_rate(video)) or 25.0
+    def frame_times(self, count: int) -> np.ndarray | None:
+        """Seconds since the first frame: `count` by seqinfo.ini's rate, or else the video's own."""
+        if self.frame_rate:
+            return np.arange(count) / self.frame_rate
+        return video_frame_times(self.video) if self.video else None
+
+    def stated_length(self) -> int | None:
+        """The number of frames, as far as it is known without reading them."""
+        return (
+            self.length
+            or len(self.frame_files())
+            or (self.video and video_length(self.video))
+            or None
+        )
+
+    def frame_size(self) -> tuple[int, int] | None:
+        if self.size or not self.has_frames:
+            return self.size
+        return next(((frame.shape[1], frame.shape[0]) for frame in self.frames()), None)
 
     def truth(self) -> Boxes:
         """Every row of the truth, including those that do not count."""
         if self.truth_file is None:
             raise InputError(f"{self.path}: has no gt/gt.txt")
-        truth = self._read(self.truth_file)
+        truth = self.read_table(self.truth_file)
         if len(truth) and not counted(truth).any():
             raise InputError(f"{self.truth_file}: every row has confidence 0, which means 'ignore'")
         check_identities(self.truth_file, truth.select(counted(truth)))
@@ -111,18 +132,21 @@ class Sequence:
         A sequence without frames cannot have been through a detector, so it may lack a file in
         `folder`.
         """
+        return within(self._detections(folder, oracle), self.outline)
+
+    def _detections(self, folder: Path | None, oracle: bool) -> Boxes:
         if oracle:
             return _anonymous(self.truth())
         if folder is not None:
             cached = folder / f"{self.name}.txt"
             if cached.exists() or self.has_frames or not folder.is_dir():
-                return _scored(self._read(cached))
+                return self.read_table(cached).scored()
         if self.detections_file is None:
             raise InputError(f"{self.path}: has no det/det.txt; give a detector, or use the oracle")
-        return _scored(self._read(self.detections_file))
+        return self.read_table(self.detections_file).scored()
 
-    def _read(self, path: Path) -> Boxes:
-        boxes = read_mot(path)
+    def read_table(self, path: Path) -> Boxes:
+        boxes = read_mot(path, self.point_size)
         if self.length and boxes.n_frames > self.length:
             raise InputError(
                 f"{path}, frame {boxes.frames[-1]}: past the end of the sequence, "
@@ -177,12 +201,13 @@ def _videos(folder: Path) -> list[Path]:
 
 
 def _has_parts(folder: Path) -> bool:
-    return any((folder / part).exists() for part in _PARTS)
+    return any((folder / part).exists() for part in _PARTS) or _holds_tracks(folder / CVAT_EXPORT)
 
 
 def _from_file(path: Path) -> Sequence:
     if path.suffix.lower() in VIDEO_SUFFIXES:
-        return Sequence(path.stem, path, pixels=path)
+        truth = path.with_suffix(".xml")
+        return Sequence(path.stem, path, truth if _holds_tracks(truth) else None, pixels=path)
     if path.absolute().parent.name in ("gt", "det"):
         return _from_folder(path.absolute().parent.parent, table=path)
     return Sequence(path.stem, path, truth_file=path, detections_file=path)
@@ -217,7 +242,7 @@ def _from_folder(folder: Path, table: Path | None = None) -> Sequence:
         # The folder names the sequence, as in TrackEval: names in seqinfo.ini are often stale.
         name=folder.resolve().name if folder.name in ("", "..") else folder.name,
         path=folder,
-        truth_file=part("gt"),
+        truth_file=part("gt") or next(filter(_holds_tracks, [folder / CVAT_EXPORT]), None),
         detections_file=part("det"),
         pixels=_find_pixels(folder, info.get("imdir") or "img1"),
         length=whole("seqLength"),
@@ -225,7 +250,13 @@ def _from_folder(folder: Path, table: Path | None = None) -> Sequence:
         size=(width, height) if width and height else None,
         animals=whole("animals"),
         simulated=info.get("simulated", "").lower() == "true",
+        point_size=number("pointSize"),
     )
+
+
+def _holds_tracks(path: Path) -> bool:
+    """Cameras and editors leave XML files beside videos too."""
+    return path.is_file() and all(tag in path.read_bytes() for tag in (b"<annotations", b"<track "))
 
 
 def _read_info(path: Path) -> dict[str, str]:
@@ -238,7 +269,11 @@ def _read_info(path: Path) -> dict[str, str]:
 
 
 def _find_pixels(folder: Path, image_folder: str) -> Path | None:
-    for images in (folder / image_folder, folder / "img1"):
+    for images in (
+        folder / image_folder,
+        folder / "img1",
+        *[folder / "images"] * (folder / CVAT_EXPORT).exists(),
+    ):
         if images.is_dir() and _visible(images):
             return images
     videos = _videos(folder)
@@ -248,12 +283,6 @@ def _find_pixels(folder: Path, image_folder: str) -> Path | None:
             f"{folder}: holds several videos; name the sequence's own after the folder"
         )
     return next(iter(named or videos), None)
-
-
-def _scored(detections: Boxes) -> Boxes:
-    """A column of -1 means that there are no scores, not that every box is too weak to track."""
-    unscored = (detections.scores == -1).all()
-    return replace(detections, scores=np.ones(len(detections))) if unscored else detections
 
 
 def _anonymous(truth: Boxes) -> Boxes:

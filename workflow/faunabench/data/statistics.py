@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 
-import av
 import cv2
 import numpy as np
 import pandas as pd
@@ -17,7 +15,7 @@ from faunabench.data.sequences import Sequence
 from faunabench.data.splits import SPLITS
 from faunabench.data.traits import flag, setting
 from faunabench.data.truth import counted, labels_only_keyframes
-from faunabench.data.video import video_frame_rate
+from faunabench.data.video import video_frame_rate, video_length
 
 GREY_SATURATION = 0.03  # infrared pictures are near 0; a drab pen by day is twice this
 
@@ -48,7 +46,7 @@ class Video:
             first = first_frame(sequence)
             size, grey = (first.shape[1], first.shape[0]), is_grey(first)
             if sequence.pixels.is_file():
-                frames = frames or _video_length(sequence.pixels)
+                frames = frames or video_length(sequence.pixels)
                 fps = fps or video_frame_rate(sequence.pixels)
         if truth is not None:
             frames, truth = frames or truth.n_frames, truth.select(counted(truth))
@@ -179,8 +177,3 @@ def _text(size: tuple[int, int]) -> str:
 def _table(rows: Iterable[Row]) -> pd.DataFrame:
     """Counts stay whole numbers beside blanks."""
     return pd.DataFrame(rows).convert_dtypes().astype(object)
-
-
-def _video_length(path: Path) -> int:
-    with av.open(str(path.absolute())) as container:
-        return sum(bool(each.size) and not each.is_discard for each in container.demux(video=0))

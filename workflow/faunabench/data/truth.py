@@ -7,6 +7,7 @@ import numpy as np
 from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
 
+_LONG_GAP = 10  # frames
 _PEDESTRIAN = 1
 _MOT17_CLASSES = range(1, 14)
 _MOT17_DISTRACTORS = (2, 7, 8, 12)  # person on a vehicle, static person, distractor, reflection
@@ -47,7 +48,25 @@ def labels_only_keyframes(truth: Boxes) -> bool:
     return bool(2 * carried_over > len(before_gap))
 
 
-def check_identities(path: Path, boxes: Boxes) -> None:
+def unlabelled_frames(truth: Boxes) -> np.ndarray:
+    """(n_frames,) mask of the frames without rows that the labeller skipped, as opposed to empty.
+
+    Several animals do not vanish in one frame, and come back together or stay away for long.
+    """
+    empty = np.diff(truth.offsets) == 0
+    if labels_only_keyframes(truth):
+        return empty
+    skipped = np.zeros_like(empty)
+    for start, end in (
+        np.flatnonzero(np.diff(empty, prepend=False, append=False)).reshape(-1, 2).tolist()
+    ):
+        sides = [truth.ids[truth.rows(at)] for at in (start - 1, end) if 0 <= at < len(empty)]
+        together = len(np.intersect1d(sides[0], sides[-1])) if sides else 0
+        skipped[start:end] = together > 1 and (len(sides) == 2 or end - start >= _LONG_GAP)
+    return skipped
+
+
+def check_identities(path: Path | str, boxes: Boxes) -> None:
     """Refuse an identity that is in two places at once."""
     frames = boxes.frames
     order = np.lexsort((boxes.ids, frames))

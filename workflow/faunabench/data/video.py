@@ -72,6 +72,30 @@ def video_frame_rate(path: Path) -> float | None:
     return float(rate) if rate else None
 
 
+def video_length(path: Path) -> int:
+    """The number of frames, from the packets and without decoding."""
+    return len(_stamps(path))
+
+
+def video_frame_times(path: Path) -> np.ndarray | None:
+    """Each frame's seconds since the first, which a variable frame rate spaces unevenly."""
+    stamps = np.sort(_stamps(path))
+    if len(stamps) and (np.diff(stamps) > 0).all():
+        return stamps - stamps[0]
+    rate = video_frame_rate(path)  # AVI and bare streams may carry no stamps
+    return np.arange(len(stamps)) / rate if rate else None
+
+
+def _stamps(path: Path) -> np.ndarray:
+    try:
+        with _open(path) as stream:
+            shown = (p for p in stream.container.demux(stream) if p.size and not p.is_discard)
+            stamps = np.array([packet.pts for packet in shown], float)
+            return stamps * float(stream.time_base or np.nan)
+    except av.FFmpegError as error:
+        raise InputError(f"{path}: unreadable: {error.strerror}") from None
+
+
 def write_video(path: Path, frames: Iterable[np.ndarray], frame_rate: float) -> None:
     """Write H.264 that browsers play. An odd last row or column is cut, as H.264 requires."""
     with staged_file(path) as scratch, av.open(str(scratch.absolute()), "w") as container:

@@ -29,7 +29,7 @@ def yolo_sources(path: Path) -> list[Path]:
     ]
 
 
-def read_yolo(path: Path) -> list[LabelledImage]:
+def read_yolo(path: Path, scratch: Path | None = None) -> list[LabelledImage]:
     """Read a folder or its `data.yaml`."""
     root = _index(path).parent
     images, unlabelled = [], 0

@@ -2,7 +2,7 @@
 
 import itertools
 import logging
-import tempfile
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -14,21 +14,21 @@ from torch import nn
 from faunabench.common.ahead import ahead
 from faunabench.common.device import choose_device
 from faunabench.common.errors import InputError, unknown
+from faunabench.common.files import file_digest
 from faunabench.common.parameters import Parameter, resolve
-from faunabench.data.boxes import Boxes, to_xywh
+from faunabench.data.boxes import to_xywh
 from faunabench.data.images import read_image
-from faunabench.data.mot import write_mot
-from faunabench.data.sequences import Sequence
 from faunabench.detection import checkpoints
 from faunabench.detection.catalog import DETECTORS, detector_parameters, make_family, make_recipe
 from faunabench.detection.family import Family, Resized
 from faunabench.detection.precision import half_precision
+lazy from faunabench.data.remote.catalogue import Catalogue
+lazy from faunabench.data.remote.fetch import fetch
 
 log = logging.getLogger(__name__)
 
 MIN_SCORE = 0.001  # AP counts the faintest boxes too
 MIN_VIDEO_SCORE = 0.05  # below any tracker's low band
-PIECE_FRAMES = 1000  # whose boxes are written together
 BATCH_PIXELS = {"cpu": 2**19, "cuda": 2**23}  # a CPU is fastest while a batch fits its cache
 
 PARAMETERS = {
@@ -55,6 +55,7 @@ class Detector:
         """`model` is taken over, and can no longer be trained."""
         self.family, self.half, self.batch, self.min_score = family, half, batch, min_score
         self.swap_colours = swap_colours
+        self.identity: Any = None  # of one that was loaded: equal only if the detections are too
         self.parameter_count = sum(weight.numel() for weight in model.parameters())
         self.device = next(model.parameters()).device
         self.model = family.for_inference(model.eval())
@@ -80,26 +81,14 @@ class Detector:
             checkpoints.load_weights(network, weights, path)
         if "min_score" not in overrides:
             del values["min_score"]
-        return cls(family, network.to(choose_device(device)), **values)
+        detector = cls(family, network.to(choose_device(device)), **values)
+        source = file_digest(path) if path else uuid.uuid4().hex
+        detector.identity = [source, family.recipe, values, detector.device.type]
+        return detector
 
     def detect_images(self, paths: Mapping[str, Path]) -> dict[str, np.ndarray]:
         found = self.detect(paths.values(), MIN_SCORE, read_image)
         return dict(zip(paths, found, strict=True))
-
-    def detect_sequence(self, sequence: Sequence) -> Boxes:
-        return _as_boxes(
-            list(self.detect(sequence.frames(), MIN_VIDEO_SCORE)), sequence.first_frame
-        )
-
-    def write_sequence(self, sequence: Sequence, path: Path) -> int:
-        """Write a MOT table piece by piece, in constant memory. Returns the number of frames."""
-        found, count = self.detect(sequence.frames(), MIN_VIDEO_SCORE), 0
-        with path.open("wb") as table, tempfile.TemporaryDirectory() as scratch:
-            while piece := list(itertools.islice(found, PIECE_FRAMES)):
-                write_mot(Path(scratch, "piece"), _as_boxes(piece, sequence.first_frame + count))
-                table.write(Path(scratch, "piece").read_bytes())
-                count += len(piece)
-        return count
 
     def detect(
         self,
@@ -139,6 +128,8 @@ class Detector:
 
 
 def _named(name: str, init: str | None) -> tuple[dict[str, Any], Path | None, dict[str, Any]]:
+    if init is None and name in (catalogue := Catalogue.load()).entries:
+        init = str(_published(catalogue, name))
     if init in (None, "coco"):
         raise InputError(f"{name}: needs trained weights; give a best.pth, or add --set init=FILE")
     recipe = make_recipe(name, {"init": init})
@@ -148,6 +139,18 @@ def _named(name: str, init: str | None) -> tuple[dict[str, Any], Path | None, di
     return recipe, None, {}
 
 
+def _published(catalogue: Catalogue, name: str) -> Path:
+    """PigBench's weights, which go into torch's cache on first use."""
+    home = Path(torch.hub.get_dir(), "faunabench")
+    if not (path := home / f"{name}.pth").exists():
+        log.info("%s: fetching PigBench's weights into %s", name, home)
+        try:
+            fetch(catalogue, name, path, home / "archives")
+        except InputError as error:
+            raise InputError(f"{error}; for a copy, add --set init=FILE to `detect`") from None
+    return path
+
+
 def _trained(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     if not path.exists() and path.name == str(path) and not path.suffix:
         raise unknown("detector", path, DETECTORS)
@@ -155,14 +158,6 @@ def _trained(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     if not {"faunabench_version", "recipe", "state_dict"} <= content.keys():
         raise InputError(f"{path}: carries no recipe; use --detector NAME --set init={path}")
     return content["recipe"], content["state_dict"]
-
-
-def _as_boxes(found: list[np.ndarray], first_frame: int) -> Boxes:
-    frames = np.repeat(np.arange(len(found)) + first_frame, [len(rows) for rows in found])
-    rows = np.concatenate([np.empty((0, 5)), *found])
-    return Boxes.from_rows(
-        frames, rows[:, :4], scores=rows[:, 4], first_frame=first_frame, n_frames=len(found)
-    )
 
 
 def _in_original(rows: np.ndarray, resized: Resized, extent: tuple[int, ...]) -> np.ndarray:

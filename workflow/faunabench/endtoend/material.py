@@ -12,7 +12,7 @@ from faunabench.common.files import file_digest
 from faunabench.data.boxes import Boxes, to_xyxy
 from faunabench.data.images import LabelledImage, write_jpeg
 from faunabench.data.sequences import Sequence
-from faunabench.data.truth import counted, labels_only_keyframes
+from faunabench.data.truth import counted, unlabelled_frames
 from faunabench.detection.family import Progress
 from faunabench.detection.training.batches import Steps
 from faunabench.detection.training.ranks import Ranks
@@ -65,8 +65,9 @@ class Material:
         labelled = np.flatnonzero(np.diff(truth.offsets))
         if not len(labelled):
             raise InputError(f"{sequence.truth_file}: has no boxes to learn from")
-        if not labels_only_keyframes(truth):
-            labelled = np.arange(labelled[0], labelled[-1] + 1)
+        labelled = labelled[0] + np.flatnonzero(
+            ~unlabelled_frames(truth)[labelled[0] : labelled[-1] + 1]
+        )
         files = sequence.frame_files()
         if not files:
             wanted = set(labelled.tolist())

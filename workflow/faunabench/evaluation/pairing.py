@@ -9,7 +9,7 @@ from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
 from faunabench.data.mot import read_mot
 from faunabench.data.sequences import Sequence
-from faunabench.data.truth import check_identities, counted, distractors, labels_only_keyframes
+from faunabench.data.truth import check_identities, counted, distractors, unlabelled_frames
 
 log = logging.getLogger(__name__)
 
@@ -27,13 +27,19 @@ def read_pairs(sequences: list[Sequence], prediction: Path) -> dict[str, tuple[B
         file = prediction if prediction.is_file() else prediction / f"{sequence.name}.txt"
         if not file.exists():
             raise InputError(f"{file}: is missing, so sequence {sequence.name} has no prediction")
-        truth, tracks = sequence.truth(), read_mot(file)
+        truth, tracks = sequence.truth(), read_mot(file, sequence.point_size)
         check_identities(file, tracks)
-        _check_frames(sequence, truth, tracks, file)
+        first = (
+            sequence.first_frame if tracks.first_frame < truth.first_frame else truth.first_frame
+        )
+        check_frames(truth, tracks, sequence.truth_file, file, first, sequence.length)
         pairs[sequence.name] = pair(sequence, truth, tracks)
-        if labels_only_keyframes(truth):
-            labelled = np.count_nonzero(np.diff(truth.offsets))
-            log.info("%s: only %d frames are labelled; scoring those", sequence.name, labelled)
+        if (skipped := unlabelled_frames(pairs[sequence.name][0])).any():
+            log.warning(
+                "%s: only %d frames are labelled, and frame %d is the first that is not; "
+                "scoring the labelled ones",
+                *(sequence.truth_file, (~skipped).sum(), skipped.argmax() + truth.first_frame),
+            )
         elif extra := len(np.setdiff1d(tracks.frames, truth.frames)):
             log.info(
                 "%s: %d frames with tracks have no truth: taken as empty", sequence.name, extra
@@ -47,8 +53,7 @@ def pair(sequence: Sequence, truth: Boxes, tracks: Boxes) -> tuple[Boxes, Boxes]
     length = max(boxes.first_frame + boxes.n_frames for boxes in (truth, tracks)) - first
     truth, tracks = truth.spanning(first, length), tracks.spanning(first, length)
     keep = ~_on_distractors(truth, tracks, distractors(truth, sequence.name))
-    if labels_only_keyframes(truth):
-        keep &= np.repeat(np.diff(truth.offsets) > 0, np.diff(tracks.offsets))
+    keep &= ~np.repeat(unlabelled_frames(truth), np.diff(tracks.offsets))
     return truth.select(counted(truth)), tracks.select(keep)
 
 
@@ -78,16 +83,24 @@ def _on_distractors(truth: Boxes, tracks: Boxes, is_distractor: np.ndarray) -> n
     return matched
 
 
-def _check_frames(sequence: Sequence, truth: Boxes, tracks: Boxes, file: Path) -> None:
+def check_frames(
+    truth: Boxes,
+    tracks: Boxes,
+    truth_file: object,
+    file: object,
+    first_frame: int,
+    length: int | None = None,
+) -> None:
+    """`first_frame` is the sequence's, whose truth may lack a frame 0."""
     if not len(tracks) or not len(truth):
         return
     last, end = tracks.frames[-1], truth.first_frame + truth.n_frames - 1
-    from_zero = tracks.first_frame < truth.first_frame and sequence.first_frame == 1
+    from_zero = tracks.first_frame < truth.first_frame and first_frame == 1
     from_one = tracks.first_frame > truth.first_frame and last == end + 1
     if from_zero or from_one:
         raise InputError(
             f"{file}, frame {0 if from_zero else last}: frames count from {tracks.first_frame} "
-            f"here, but from {truth.first_frame} in {sequence.truth_file}"
+            f"here, but from {truth.first_frame} in {truth_file}"
         )
-    if sequence.length and last > end:
+    if length and last > end:
         raise InputError(f"{file}, frame {last}: past the sequence's last frame, {end}")

@@ -43,6 +43,10 @@ TABLES = {
         ["tracker"],
         "How often each end-to-end tracker loses an identity in two typical ways.",
     ),
+    "animals": (
+        ["video", "animal"],
+        "Each animal in the videos without truth. Speeds are in units a second.",
+    ),
     "stitching": (
         ["tracker", "stitched", "detections", "preset", "data"],
         "Trackers before and after spatial stitching, with the gain in brackets.",
@@ -91,6 +95,9 @@ def _of_trackers(folder: Path, outline: Outline) -> Iterator[tuple[str, pd.DataF
     yield "sequences", scores.sequence_scores(folder)
     trainings = pd.DataFrame([_tracker_training(folder, each) for each in outline.trainings])
     yield "tracker_training", trainings.assign(data=data_kind(outline, outline.labelled))
+    if animals := [read_csv(folder / "animals" / n / "animals.csv") for n in outline.observed]:
+        table = pd.concat(animals, ignore_index=True)
+        yield "animals", table.assign(data=data_kind(outline, outline.observed))
     if outline.lapses:
         counts = read_csv(folder / "lapses/counts.csv").rename(columns={"label": "tracker"})
         yield "lapses", counts.assign(data=data_kind(outline, outline.scored))

@@ -33,6 +33,8 @@ def origin(
     match name:
         case "video_splits":
             return "unseen/" * (row["split"] == "unseen") + "statistics/sequences"
+        case "animals":
+            return f"animals/{row['video']}"
         case "training":
             return f"models/{row['detector']}/curves.csv"
         case "tracker_training":

@@ -1,11 +1,13 @@
 """`study.json`: what a study consists of, and so which of the files in its folder to report."""
 
+import re
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_json
+from faunabench.tracking.external import external_path
 
 VERSION = 1
 ORACLE = "oracle"  # as a source of detections: the true boxes
@@ -35,9 +37,14 @@ class Run:
         return replace(self, stitched=False)
 
     @property
+    def _title(self) -> str:
+        path = external_path(self.tracker)
+        return path.name.removesuffix(".py") if path else self.tracker
+
+    @property
     def name(self) -> str:
         variant = ", ".join(filter(None, [self.setup, "remedy" * self.remedy]))
-        name = f"{self.tracker} ({variant})" if variant else self.tracker
+        name = f"{self._title} ({variant})" if variant else self._title
         return name + STITCHED * self.stitched + " (overfit)" * self.overfit
 
     @property
@@ -47,7 +54,7 @@ class Run:
     @property
     def method(self) -> str:
         """The tracker and its variant, as a folder's name."""
-        parts = [self.tracker.replace(":", "-"), self.preset, "overfit" * self.overfit]
+        parts = [re.sub(r"[^\w.-]", "-", self._title), self.preset, "overfit" * self.overfit]
         parts += [self.setup.lstrip("+"), "remedy" * self.remedy, "stitched" * self.stitched]
         return "+".join(part for part in parts if part and part != DEFAULT_PRESET)
 
@@ -91,6 +98,7 @@ class Outline:
     trainings: list[Training] = field(default_factory=list)
     taught: list[str] = field(default_factory=list)  # the sequences of the `train` setup
     folds: str | None = None  # "video" or "pen", if every run is pooled from folds
+    observed: list[str] = field(default_factory=list)  # those with a folder in animals/
     lapses: bool = False  # whether lapses/ holds the end-to-end trackers' error analysis
 
     @property

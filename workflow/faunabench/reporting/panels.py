@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.typing import ColorType
 
 from faunabench.data.boxes import to_xyxy
 from faunabench.reporting.style import PAGE_WIDTH, new_figure
@@ -50,7 +51,7 @@ def show(axes: Axes, pixels: np.ndarray, brightness: float = 1.0) -> None:
     axes.imshow((brightness * small).astype(np.uint8), extent=(0, width, height, 0))
 
 
-def outline(axes: Axes, xywh: np.ndarray, colour: str) -> None:
+def outline(axes: Axes, xywh: np.ndarray, colour: ColorType) -> None:
     corners = to_xyxy(xywh)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
     axes.add_collection(
         PolyCollection(list(corners), facecolor="none", edgecolor=colour, lw=0.7),

@@ -38,7 +38,9 @@ def detector_scores(folder: Path) -> pd.DataFrame:
             row["ms_per_image"], row["timed_on"] = timing["milliseconds"], timing["device"]
             row["million_parameters"] = timing["parameters"] / 1e6
         row["data"] = "simulated" if scores["simulated"] else "real"
-        row["notes"] = _SPLIT_NOTES[scores["split"]] if outline.recipes else "published weights"
+        row["notes"] = (
+            _SPLIT_NOTES[scores["split"]] if outline.recipes else "published or given weights"
+        )
         rows.append(row)
     timed = ["ms_per_image", "million_parameters", "timed_on"] if outline.timed else []
     shown = ["detector", *DETECTION_SCORES, *timed, "split", "images", "data", "notes"]
@@ -80,7 +82,10 @@ def data_kind(outline: Outline, names: list[str]) -> str:
 
 def _read_run(folder: Path, run: Run) -> tuple[dict[str, Any], dict[str, Any]]:
     scores = read_json(folder / "scores/trackers" / f"{run.folder}.json")
-    return scores, read_json(folder / "tracks" / run.folder / "run.json")["sequences"]
+    records = read_json(folder / "tracks" / run.folder / "run.json")["sequences"]
+    for name in scores.get("partly_labelled", []):
+        records[name]["partly_labelled"] = True
+    return scores, records
 
 
 def _bounds(metrics: list[str]) -> list[str]:
@@ -106,6 +111,7 @@ def _origin(
     if learned and run.setup != LOO:
         marks["trained on the scored data"] = outline.taught
     marks["published weights; their training videos are unknown"] = names * (run.setup == PUBLISHED)
+    marks["on the labelled frames only"] = [n for n in names if "partly_labelled" in records[n]]
     marks["told the number of animals"] = [name for name in names if records[name].get("animals")]
     marks["corrected by a person"] = [name for name in names if records[name].get("corrections")]
     marks["the count seems wrong"] = [name for name in names if records[name].get("warnings")]

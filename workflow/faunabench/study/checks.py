@@ -4,15 +4,17 @@ from pathlib import Path
 from typing import Any
 
 from faunabench.common.errors import InputError, unknown
+from faunabench.data.outline import read_outline
 from faunabench.detection.catalog import DETECTORS, check_geometry, declaration
 from faunabench.detection.recipe import PUBLISHED_STARTS
 from faunabench.endtoend import recipes
-from faunabench.reporting.outline import DEFAULT_PRESET, LOO, NO_DETECTOR, ORACLE
+from faunabench.reporting.outline import DEFAULT_PRESET, LOO, NO_DETECTOR, ORACLE, Run
 from faunabench.study.config import ConfigError, at
 from faunabench.study.data import OwnData
 from faunabench.study.plan import Study
 from faunabench.study.settings import StudySettings
 from faunabench.tracking.catalog import find_tracker, tracker_names
+from faunabench.tracking.external import external_path
 from faunabench.tracking.review import find_answers
 from faunabench.tracking.settings import choose_settings
 
@@ -35,13 +37,19 @@ def check_data(study: Study) -> None:
     with at(*here, footage):
         _check_tracking(study)
     for detector in settings.detectors:
-        if not settings.trains:
+        if isinstance(settings.weights, dict):
+            if not Path(file := settings.weights.get(detector, "")).is_file():
+                raise ConfigError([*here, "weights"], f"{file or detector}: no such file")
+        elif not settings.trains:
             with at(*here, "weights"):
                 study.downloads.catalogue.kind(detector)
         _check_init(settings, settings.recipe(detector))
     if not study.parent:
         _check_folds(study)
         _check_learned(study)
+    for name in study.sequences if settings.outline else ():
+        with at(*here, "outline"):
+            read_outline(str(settings.outline), name)
     if settings.corrections:
         with at(*here, "corrections"):
             path = Path(settings.corrections).expanduser()
@@ -84,6 +92,7 @@ def _check_parts(settings: StudySettings) -> None:
             (settings.folds and getattr(settings, key), key, "cannot go with folds")
             for key in ("setups", "overfit", "corrections")
         ),
+        (bool(settings.scale) != bool(settings.unit), "scale", "goes with unit, such as cm"),
         (settings.trackers and not footage, "trackers", "they need sequences to track"),
         (settings.detectors and not (settings.images or footage), "detectors", "they need images"),
         (
@@ -102,7 +111,11 @@ def _check_parts(settings: StudySettings) -> None:
 def _check_names(settings: StudySettings) -> None:
     """Parameters may outlive their method, as when another file lists fewer trackers."""
     picks = [
-        (["parameters"], settings.parameters, [*DETECTORS, *recipes.MODELS, *tracker_names()]),
+        (
+            ["parameters"],
+            settings.parameters,
+            [*DETECTORS, *recipes.MODELS, *tracker_names(), *settings.trackers],
+        ),
         (["track_with"], settings.track_with, settings.detectors),
         (["unseen", "track_with"], settings.unseen.get("track_with", []), settings.detectors),
         (["overfit"], settings.overfit, settings.trackers),
@@ -133,11 +146,15 @@ def _check_methods(settings: StudySettings) -> None:
     for tracker in settings.trackers:
         with at(*here, "trackers"):
             method = find_tracker(tracker)
-        for preset in settings.presets:
+        for preset in [DEFAULT_PRESET] if method.external else settings.presets:
             with at(*here, "presets"):
                 choose_settings(method, None if preset == DEFAULT_PRESET else preset)
             with at(*here, "parameters", tracker):
                 settings.wants(tracker, preset)
+    titles = [Run(name, "").method for name in settings.trackers if external_path(name)]
+    for title in titles:
+        if titles.count(title) > 1 or title in tracker_names():
+            raise ConfigError([*here, "trackers"], f"two trackers would be called {title}")
     for tracker in settings.taught:
         with at(*here, "parameters", tracker):
             stages = settings.stages(tracker)

@@ -11,13 +11,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from faunabench.tracking.digests import digest
+from faunabench.common.digests import digest
 
 PACKAGE = Path(__file__).parents[1]
 # Where a module chooses among implementations, these names are not followed. A job adds its choice.
 CHOICES = {
     "cli.evaluate": {"_score_detections", "_score_tracks"},
-    "cli.track": {"Detector"},
+    "cli.track": {"write_all"},
+    "cli.tracking_options": {"Detector", "resumable"},
     "cli.train": {"_train_detector", "_train_tracker", "DETECTORS", "MODELS", "add_options"},
     "detection.catalog": {"DETECTORS"},
     "detection.inference": {"DETECTORS"},

@@ -55,7 +55,7 @@ def _parts(study: Study) -> list[Study]:
 def downloaded_names(study: Study) -> set[str]:
     data = [study.dataset, *(part.footage for part in _parts(study))]
     names = {each.name for each in data if isinstance(each, DownloadedData)}
-    names |= set() if study.settings.trains else set(study.settings.detectors)
+    names |= set(study.settings.detectors) if study.settings.weights == "published" else set()
     names |= {run.tracker for run in study.runs if run.setup == PUBLISHED}
     return names
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from faunabench.common.digests import digest
 from faunabench.common.files import file_digest
 from faunabench.data.sequences import Sequence
-from faunabench.tracking.digests import digest
 
 
 def of_files(files: Iterable[Path | None]) -> str:

@@ -33,6 +33,7 @@ def make_outline(study: Study) -> Outline:
         trainings=[] if study.parent else _trainings(study),
         taught=list(roles.taught) if settings.taught and not settings.folds else [],
         folds=settings.folds,
+        observed=study.observed,
         lapses=bool(settings.learned and roles.scored and not study.parent),
     )
 

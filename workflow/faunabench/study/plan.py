@@ -8,6 +8,7 @@ from faunabench.data.omission import Omission
 from faunabench.data.sequences import Sequence
 from faunabench.data.splits import split_videos
 from faunabench.reporting.outline import (
+    DEFAULT_PRESET,
     LOO,
     NO_DETECTOR,
     ORACLE,
@@ -21,6 +22,7 @@ from faunabench.study.data import Data, Downloads, SimulatedData, find_data
 from faunabench.study.roles import Roles, assign_roles
 from faunabench.study.settings import StudySettings
 from faunabench.tracking.catalog import find_tracker
+from faunabench.tracking.external import READY_MADE
 lazy from faunabench.study.folds import WITH_ALL, WITH_VAL, Fold, make_folds
 lazy from faunabench.study.outline import make_outline
 
@@ -85,6 +87,10 @@ class Study:
             unseen={},
             overfit=[],
             folds=None,
+            outline=None,
+            scale=None,
+            unit=None,
+            trackers=[name for name in settings.trackers if not name.startswith(READY_MADE)],
             setups=settings.setups if settings.setups in ([], [TRAIN]) else [PLUS_VAL],
         )
         parent = self.folds[WITH_ALL] if self.settings.folds else self
@@ -192,20 +198,22 @@ class Study:
         runs = [
             Run(tracker, source, preset, overfit, setup=setup)
             for source in self.sources
-            for preset in settings.presets
+            for preset in dict.fromkeys([*settings.presets, DEFAULT_PRESET])
             for tracker in settings.trackers
-            if tracker not in settings.learned and preset in settings.presets_of(tracker)
+            if tracker not in settings.apart and preset in settings.presets_of(tracker)
             for setup in settings.setups_of(tracker)
             for overfit in (False, True)
             if not overfit or (tracker in settings.overfit and source == self.sources[0])
         ]
-        for tracker in settings.learned:
-            preset = settings.presets[0]
+        for tracker in settings.apart:
+            [preset] = settings.presets_of(tracker)
             source = self.proposals_source if settings.wants(tracker, preset).boxes else NO_DETECTOR
             runs += [
                 Run(tracker, source, preset, setup=setup, remedy=remedy)
                 for setup in settings.setups_of(tracker)
-                for remedy in (False, True)[: 1 + settings.remedies]
+                for remedy in (False, True)[
+                    : 1 + (settings.remedies and tracker in settings.learned)
+                ]
             ]
         return [
             replace(run, stitched=stitched)
@@ -213,6 +221,19 @@ class Study:
             for stitched in (False, True)
             if not stitched or (settings.stitch and not find_tracker(run.tracker).offline)
         ]
+
+    @cached_property
+    def observed(self) -> list[str]:
+        """The videos without truth, whose animals are measured."""
+        return [
+            name for name, each in self.sequences.items() if self.observer and not each.has_truth
+        ]
+
+    @property
+    def observer(self) -> Run | None:
+        """The run whose tracks are measured: longterm's, or else the first."""
+        runs = [run for run in self.runs if run.detections != ORACLE]
+        return min(runs, key=lambda run: run.tracker != "longterm", default=None)
 
     def run(self, source: str, method: str) -> Run:
         return next(run for run in self.runs if (run.detections, run.method) == (source, method))
@@ -222,7 +243,7 @@ class Study:
 
         The oracle and unseen footage test the values that were found on the detections.
         """
-        if not (self.settings.tune or run.overfit) or run.tracker in self.settings.learned:
+        if not (self.settings.tune or run.overfit) or run.tracker in self.settings.apart:
             return None
         sources, run = self.main.sources, run.plain
         own = run.detections in sources and run.detections != ORACLE

@@ -11,6 +11,7 @@ from faunabench.reporting.outline import DEFAULT_PRESET, LOO, PUBLISHED
 from faunabench.study.image_budget import ImageBudget
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.cues.names import DEFAULT_EMBEDDER
+from faunabench.tracking.external import READY_MADE
 from faunabench.tracking.method import Wants
 from faunabench.tracking.settings import choose_settings
 
@@ -51,7 +52,7 @@ class StudySettings:
 
     images: str | None = None
     detectors: list[str] = field(default_factory=list)
-    weights: str = "trained"
+    weights: str | dict[str, str] = "trained"
     geometry: Geometry = field(default_factory=Geometry)
     image_budget: ImageBudget | None = None
     timing: dict[str, int] = field(default_factory=dict)
@@ -82,6 +83,10 @@ class StudySettings:
     repeats: int = 1
     remedies: bool = False
 
+    outline: str | None = None
+    scale: float | None = None
+    unit: str | None = None
+
     publish_footage: bool = False
 
     @classmethod
@@ -107,11 +112,16 @@ class StudySettings:
     def taught(self) -> list[str]:
         """Those of them that the study trains."""
         untrained = [name for name in self.learned if "weights" not in self.overrides(name)]
-        return untrained if self.weights == "trained" else []
+        return untrained if self.weights != "published" else []
+
+    @property
+    def apart(self) -> list[str]:
+        """The trackers that run once, and are not tuned: end-to-end and ready-made ones."""
+        return [n for n in self.trackers if n in self.learned or n.startswith(READY_MADE)]
 
     def setups_of(self, tracker: str) -> list[str]:
         """One for each of its rows in the tables; "" where there is nothing to tell apart."""
-        if self.folds:
+        if self.folds and not tracker.startswith(READY_MADE):
             return [LOO]
         if tracker in self.taught:
             return self.setups or [""]
@@ -121,6 +131,8 @@ class StudySettings:
     def presets_of(self, tracker: str) -> list[str]:
         """A model is trained once, and longterm does not run twice with the same values."""
         method = find_tracker(tracker)
+        if method.external:
+            return [DEFAULT_PRESET]
         if method.learned:
             return self.presets[:1]
         if method.offline:

@@ -2,7 +2,7 @@
 
 from faunabench.common.errors import unknown
 from faunabench.common.optional import require_boxmot
-from faunabench.tracking import boxmot_adapter
+from faunabench.tracking import boxmot_adapter, external
 from faunabench.tracking.learned import LEARNED
 from faunabench.tracking.method import Method
 from faunabench.tracking.methods import METHODS
@@ -15,6 +15,8 @@ def tracker_names() -> list[str]:
 def find_tracker(name: str) -> Method:
     if method := METHODS.get(name) or LEARNED.get(name):
         return method
+    if path := external.external_path(name):
+        return external.declare(name, path, path.stat().st_mtime_ns)
     if name.startswith(boxmot_adapter.PREFIX):
         require_boxmot(name)
     if name in boxmot_adapter.names():

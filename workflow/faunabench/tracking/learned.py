@@ -7,6 +7,7 @@ import numpy as np
 
 from faunabench.common.device import choose_device
 from faunabench.common.errors import InputError
+from faunabench.common.progress import progress
 from faunabench.data.boxes import Boxes
 from faunabench.endtoend.recipes import MODELS, RUNNING
 from faunabench.tracking.method import Cues, Method, NotedTracks, Values, Wants
@@ -24,7 +25,8 @@ def run(name: str, detections: Boxes, cues: Cues, values: Values) -> Boxes:
     path, sequence = Path(values["weights"]), cues.film.sequence
     tracker = _load(name, path, path.stat().st_mtime_ns, cues.film.device)
     proposals = detections.spanning(min(sequence.first_frame, detections.first_frame), 0)
-    tracks, notes = tracker.track(sequence.frames(), proposals, values)
+    frames = progress(sequence.frames(), f"{sequence.name}: tracking", sequence.stated_length())
+    tracks, notes = tracker.track(frames, proposals, values)
     if len(proposals) and proposals.frames[-1] >= tracks.first_frame + tracks.n_frames:
         last = proposals.frames[-1]
         raise InputError(f"has {tracks.n_frames} frames, but a detection in frame {last}")

@@ -32,6 +32,7 @@ class Cues:
     animals: int | None = None  # how many there are, if none enters or leaves
     answers: tuple[Answer, ...] = ()  # a person's corrections
     film: Film | None = None
+    name: str = ""  # the sequence's
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -82,3 +83,4 @@ class Method:
     appearance_parameters: tuple[str, ...] = ()  # those that do nothing without embeddings
     offline: bool = False  # it takes the number of animals and corrections
     learned: bool = False  # it is trained, not tuned, and `weights` names the result
+    external: bool = False  # it is the user's, and has nothing to compile

@@ -14,6 +14,7 @@ from faunabench.common.errors import InputError
 from faunabench.common.files import read_json, staged_folder, write_json
 from faunabench.data.boxes import Boxes
 from faunabench.data.mot import read_mot, write_mot
+from faunabench.data.outline import within
 from faunabench.data.sequences import Sequence
 from faunabench.tracking import review
 from faunabench.tracking.cues.supply import CueSupply
@@ -41,7 +42,8 @@ def track_sequences(
     for name in answers if method.offline else ():
         review.protect_answers(folder / "doubts" / f"{name}.csv", answers[name])
     # Load or compile the tracker now, so that the first sequence's time does not include it.
-    method.run(Boxes.from_rows([1], [0, 0, 9, 9]), Cues(np.ones((1, 1), np.float32)), values)
+    if not method.external:
+        method.run(Boxes.from_rows([1], [0, 0, 9, 9]), Cues(np.ones((1, 1), np.float32)), values)
     with staged_folder(folder) as staged:
         for sequence in sequences:
             name, nothing = sequence.name, Boxes.from_rows([], [])
@@ -54,6 +56,7 @@ def track_sequences(
             except InputError as error:
                 raise InputError(f"{name}: {error}") from None
             notes = tracks.notes if isinstance(tracks, NotedTracks) else {}
+            tracks = tracks if settings.wants().boxes else within(tracks, sequence.outline)
             tracks = stitching.apply(tracks) if stitching else tracks
             seconds = time.perf_counter() - start
             write_mot(staged / f"{name}.txt", tracks)

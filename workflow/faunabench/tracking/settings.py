@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 import yaml
 
+from faunabench.common.digests import SAMPLES
 from faunabench.common.errors import InputError, unknown
 from faunabench.common.files import read_yaml, write_text
 from faunabench.common.parameters import resolve
@@ -19,7 +20,7 @@ from faunabench.data.boxes import Boxes
 from faunabench.data.mot import read_mot
 from faunabench.data.sequences import Sequence
 from faunabench.tracking.cues.names import motion_name
-from faunabench.tracking.digests import SAMPLES, box_keys
+from faunabench.tracking.digests import box_keys
 from faunabench.tracking.method import Method, Motion, Values, Wants
 
 VERSION = 1
@@ -64,7 +65,9 @@ class Settings:
             return False
         keys = box_keys(detections)
         if sequence.truth_file:
-            keys = np.concatenate([keys, box_keys(read_mot(sequence.truth_file))])
+            keys = np.concatenate(
+                [keys, box_keys(read_mot(sequence.truth_file, sequence.point_size))]
+            )
         return any(
             imprint.found_in(keys) or (not sequence.has_truth and imprint.name == sequence.name)
             for imprint in self.tuned_on

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Self
 
 import faunabench
+from faunabench.common.digests import digest, pixels_digest
 from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
 from faunabench.data.sequences import Sequence
 from faunabench.evaluation.pairing import pair
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.cues.supply import CueFiles, CueSupply
-from faunabench.tracking.digests import boxes_digest, digest, pixels_digest
+from faunabench.tracking.digests import boxes_digest
+from faunabench.tracking.external import external_path
 from faunabench.tracking.method import Values
 from faunabench.tracking.settings import Settings
 from faunabench.tuning.hota import pooled_hota, renumbered
@@ -75,6 +77,7 @@ class Objective:
         """Differs whenever the same values could score differently."""
         package = Path(faunabench.__file__).parent
         files = sorted(path for pattern in SOURCES for path in package.glob(pattern))
+        files += filter(None, [external_path(self.tracker)])
         return digest(
             self.tracker,
             [case.fingerprint() for case in self.cases],

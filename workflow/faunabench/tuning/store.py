@@ -7,9 +7,9 @@ no locks, so it is safe on NFS, and two writers of one file can only write the s
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from faunabench.common.digests import digest
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_json, write_json
-from faunabench.tracking.digests import digest
 from faunabench.tracking.method import Values
 
 VERSION = 1

@@ -82,6 +82,13 @@ def draw(study: Study) -> Job:
     return on_sequences(study, [clip], operand(tracks)).plus(*options(only=clip), inputs=[tracks])
 
 
+def observe(study: Study, sequence: str) -> Job:
+    assert study.observer
+    settings, tracks = study.settings, study.folder / "tracks" / study.observer.folder
+    chosen = options(only=sequence, scale=settings.scale, unit=settings.unit)
+    return on_sequences(study, [sequence], operand(tracks)).plus(*chosen, "--flat", inputs=[tracks])
+
+
 def measurements(study: Study) -> list[Path]:
     """What the tables and figures are made from."""
     outline = study.outline
@@ -90,6 +97,7 @@ def measurements(study: Study) -> list[Path]:
     names += [f"scores/detectors/{name}.json" for name in outline.detectors]
     names += [f"models/{name}/curves.csv" for name in outline.recipes]
     names += [f"{folder}/curves.csv" for each in outline.trainings for folder in each.folders]
+    names += [f"animals/{name}" for name in outline.observed]
     names += ["lapses"] if outline.lapses else []
     names += [f"timings/{name}.json" for name in outline.detectors if outline.timed]
     names += ["comparisons/detectors", "statistics/images"] if outline.detectors else []

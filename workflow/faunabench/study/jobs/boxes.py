@@ -1,5 +1,6 @@
 """The part of a job that reads boxes."""
 
+from faunabench.data.outline import outline_file
 from faunabench.reporting.outline import NO_DETECTOR, ORACLE
 from faunabench.study.jobs.job import Job, on_sequences, options
 from faunabench.study.plan import Study
@@ -24,3 +25,10 @@ def on_boxes(
     home = study.boxes_home(source).folder / ("swapped" if swapped else "")
     files = [home / "detections" / source / f"{name}.txt" for name in detected]
     return job.plus(*options(detections=files[0].parent if files else None), inputs=files)
+
+
+def with_outline(job: Job, study: Study, names: list[str]) -> Job:
+    if not (given := study.settings.outline):
+        return job
+    files = dict.fromkeys(filter(None, (outline_file(given, name) for name in names)))
+    return job.reading(*files).plus(*options(outline=given))

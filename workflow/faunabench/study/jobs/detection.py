@@ -79,6 +79,9 @@ def _with_model(study: Study, detector: str, job: Job) -> Job:
     if settings.trains:
         file = study.detector_home.folder / "models" / detector / "best.pth"
         job = job.plus(*options(detector=file), inputs=[file])
+    elif isinstance(settings.weights, dict):
+        file = Path(settings.weights[detector])
+        job = job.reading(file).plus(*options(detector=file))
     else:
         file = study.downloads.folder / "published" / f"{detector}.pth"
         values = assignments(settings.overrides(detector) | {"init": file})

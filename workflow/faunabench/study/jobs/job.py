@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from faunabench.common.digests import digest
 from faunabench.study import fingerprints
 from faunabench.study.plan import Study
-from faunabench.tracking.digests import digest
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ from pathlib import Path
 from faunabench.reporting.outline import DEFAULT_PRESET, Run
 from faunabench.study import fingerprints
 from faunabench.study.jobs import endtoend
-from faunabench.study.jobs.boxes import on_boxes
+from faunabench.study.jobs.boxes import on_boxes, with_outline
 from faunabench.study.jobs.job import Job, assignments, operand, options
 from faunabench.study.plan import Study
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.cues.names import EMBEDDINGS, OWN, PATCHES, motion_cue, motion_name
+from faunabench.tracking.external import external_path
 from faunabench.tracking.masks.models import DEFAULT_MASKS
 from faunabench.tracking.methods import METHODS
 
@@ -26,7 +27,7 @@ def segmenter(study: Study) -> Job:
 
 def embed(study: Study, source: str, kind: str) -> Job:
     name = PATCHES if kind == PATCHES else study.settings.embedder
-    job = on_boxes(study, source, study.filmed(study.used(source)))
+    job = _on_filmed(study, source)
     if name in (PATCHES, OWN):  # which have no weights to fetch
         return job.plus(*options(model=name))
     model = study.root.folder / "embedder.pt"
@@ -36,7 +37,7 @@ def embed(study: Study, source: str, kind: str) -> Job:
 def motion(study: Study, source: str, cue: str) -> Job:
     wanted = (study.settings.wants(run.tracker, run.preset).motion for run in study.runs)
     chosen = next(each for each in wanted if each and motion_cue(each) == cue)
-    job = on_boxes(study, source, study.filmed(study.used(source)))
+    job = _on_filmed(study, source)
     return job.plus(*options(method=motion_name(chosen), mask_above=chosen.mask_above))
 
 
@@ -88,11 +89,15 @@ def _with_tracker(study: Study, run: Run, names: list[str], truth: bool = False)
     job = on_boxes(study, source, names, truth or settings.animals == "truth", swapped=swapped)
     if run.tracker in settings.learned:
         job, models = endtoend.with_weights(job, study, run)
+    elif path := external_path(run.tracker):
+        files = [path / f"{name}.txt" for name in names] if path.is_dir() else [path]
+        job, models = job.reading(*filter(Path.exists, files)).running("tracking.external"), {}
     else:
         models = {"masks": study.root.folder / "segmenter"} if wants.frames else {}
         ours = f"tracking.methods.{run.tracker}"
         job = job.running(ours if run.tracker in METHODS else "tracking.boxmot_adapter")
         job = job.plus(inputs=models.values())
+    job = with_outline(job, study, names)
     chosen = options(
         tracker=run.tracker,
         preset=None if run.preset == DEFAULT_PRESET else run.preset,
@@ -102,3 +107,8 @@ def _with_tracker(study: Study, run: Run, names: list[str], truth: bool = False)
         **cues,
     )
     return job.plus(*chosen, inputs=cues.values())
+
+
+def _on_filmed(study: Study, source: str) -> Job:
+    names = study.filmed(study.used(source))
+    return with_outline(on_boxes(study, source, names), study, names)

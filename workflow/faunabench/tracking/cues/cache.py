@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from faunabench.common.digests import pixels_digest, sample_digest
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_json, write_json
 from faunabench.data.boxes import Boxes
 from faunabench.data.sequences import Sequence
-from faunabench.tracking.digests import boxes_digest, pixels_digest, sample_digest
+from faunabench.tracking.digests import boxes_digest
 
 VERSION = 1
 

@@ -1,12 +1,14 @@
 """Computing a sequence's cues from its frames, into a cache folder."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
 from faunabench.common.errors import InputError
+from faunabench.common.progress import progress
 from faunabench.data.boxes import Boxes
 from faunabench.data.sequences import Sequence
 from faunabench.tracking.cues.cache import CachedCue
@@ -57,7 +59,8 @@ def from_first_image(sequence: Sequence, detections: Boxes) -> Boxes:
 def aligned_frames(sequence: Sequence, aligned: Boxes) -> Iterator[np.ndarray]:
     """The images of the frames that `aligned` spans. Each box must have its image."""
     count = 0
-    for _, frame in zip(range(aligned.n_frames), sequence.frames(), strict=False):
+    frames = islice(sequence.frames(), aligned.n_frames)
+    for frame in progress(frames, f"{sequence.name}: looking", aligned.n_frames):
         count += 1
         yield frame
     if aligned.offsets[count] < len(aligned):

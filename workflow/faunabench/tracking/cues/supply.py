@@ -38,12 +38,13 @@ class CueFiles:
     without: list[str]  # wanted but not to be had: "appearance", "camera motion"
     animals: int | None = None
     film: Film | None = None
+    name: str = ""
 
     def load(self) -> Cues:
         embeddings, warps = (
             None if path is None else read_cue(path) for path in (self.embeddings, self.warps)
         )
-        return Cues(embeddings, warps, self.size, self.animals, film=self.film)
+        return Cues(embeddings, warps, self.size, self.animals, film=self.film, name=self.name)
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,9 @@ class CueSupply:
             log.warning("%s: no frames, so %s does without %s", sequence.name, method.name, lacking)
         film = Film(sequence, self.device) if wants.frames else None
         animals = sequence.animals if method.offline else None
-        return CueFiles(embeddings, warps, _frame_size(sequence), without, animals, film)
+        return CueFiles(
+            embeddings, warps, sequence.frame_size(), without, animals, film, sequence.name
+        )
 
     def _embeddings(self, sequence: Sequence, detections: Boxes, model: str) -> Path | None:
         if self.embeddings:
@@ -119,9 +122,3 @@ def _checked(cached: CachedCue, expected: bool, command: str) -> Path | None:
     if expected:
         raise InputError(f"{cached.path}: no such file; `faunabench {command}` writes it")
     return None
-
-
-def _frame_size(sequence: Sequence) -> tuple[int, int] | None:
-    if sequence.size or not sequence.has_frames:
-        return sequence.size
-    return next(((frame.shape[1], frame.shape[0]) for frame in sequence.frames()), None)

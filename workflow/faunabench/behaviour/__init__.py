@@ -1,0 +1,1 @@
+"""What each animal did: trajectories, measures and pictures, from tracks."""

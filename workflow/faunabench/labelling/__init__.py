@@ -1,0 +1,1 @@
+"""The labelling loop: which frames are worth labelling next."""
