@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from miniature import serve_miniature
 
 from faunabench.common.ahead import AHEAD
 from faunabench.data.coco import read_detections
@@ -156,3 +157,37 @@ def test_speed_times_each_image_alone_in_each_pass(cli, trained, tmp_path, monke
     assert record["timings"] == 12
     network = make_family(make_recipe("yolov8-tiny", {})).build()
     assert record["parameters"] == sum(weight.numel() for weight in network.parameters())
+
+
+def test_a_killed_track_goes_on_from_its_last_piece(cli, trained, frames, tmp_path, monkeypatch):
+    monkeypatch.setattr("faunabench.detection.pieces.PIECE_FRAMES", 4)
+    write_video(video := tmp_path / "pen.mp4", frames, 10)
+    track = "track", video, "--detector", trained[1] / "best.pth", "--tracker=longterm", "-o"
+    cli(*track, tmp_path / "whole")
+    detect, seen = Detector.detect, []
+
+    def mortal(*arguments):
+        for rows in detect(*arguments):
+            seen.append(rows)
+            if len(seen) == 6:
+                raise KeyboardInterrupt
+            yield rows
+
+    monkeypatch.setattr(Detector, "detect", mortal)
+    with pytest.raises(KeyboardInterrupt):
+        cli(*track, tmp_path / "killed")
+    cli(*track, tmp_path / "killed")
+    assert len(seen) == 6 + (9 - 4) and not (tmp_path / "killed/.state").exists()
+    whole, resumed = (read_mot(tmp_path / name / "pen.txt") for name in ("whole", "killed"))
+    assert len(whole) and resumed.xywh == pytest.approx(whole.xywh, abs=0.02)
+
+
+def test_a_published_detector_is_fetched_once(cli, trained, frames, tmp_path, monkeypatch):
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path / "cache"))
+    write_video(video := tmp_path / "pen.mp4", frames, 10)
+    track = "track", video, "--detector=yolov8-tiny", "--tracker=cbiou", "-o", tmp_path / "out"
+    with serve_miniature(tmp_path, weights={"yolov8-tiny": trained[1] / "best.pth"}) as server:
+        monkeypatch.setattr("faunabench.data.remote.catalogue.PACKAGED", server.catalogue)
+        cli(*track)
+    cli(*track)  # with the server gone
+    assert (tmp_path / "cache/hub/faunabench/yolov8-tiny.pth").exists()

@@ -58,3 +58,30 @@ def test_the_dag_fetches_on_the_login_node_and_caches_cues(copy):
     assert planned["fetch_starting_point"] == planned["embed"] == planned["train"] == 2
     assert planned["tune"] == planned["track"] == 4
     assert planned["detect_sequence"] == 2 * (2 + 1)  # two scored videos, and one to tune on
+
+
+def test_own_trackers_and_videos_without_truth(copy):
+    simulate(videos := copy.folder / "videos", videos=2, frames=20, animals=4, seed=0)
+    (ready := copy.folder / "other tool").mkdir()
+    for sequence in videos.iterdir():
+        (sequence / "det").mkdir()
+        for file in (sequence / "det/det.txt", ready / f"{sequence.name}.txt"):
+            file.write_text((sequence / "gt/gt.txt").read_text())
+    (videos / "simulated-2/gt/gt.txt").unlink()
+    own = copy.folder / "by_row.py"
+    own.write_text("def track(boxes):\n    return boxes.assign(id=range(len(boxes)))\n")
+    trackers = ["by_row.py", "tracks:other tool", "longterm"]
+    copy.configure(
+        sequences="videos", trackers=trackers, outline="0,0 384,0 384,224 0,224", scale=4, unit="cm"
+    )
+    copy.snakemake("--cores", "2")
+
+    rows = {row["tracker"]: row for row in copy.table("trackers")}
+    assert float(rows["other tool"]["HOTA"]) == 100 == float(rows["by_row"]["DetA"])
+    assert float(rows["by_row"]["AssA"]) < 10
+    assert {(row["video"], row["unit"]) for row in copy.table("animals")} == {("simulated-2", "cm")}
+    assert "animals/simulated-2/paths.png" in (copy.results / "report.html").read_text()
+    own.write_text(own.read_text() + "\n")
+    assert {name for name in copy.planned_outputs() if name[:6] == "tracks"} == {
+        "tracks/det.txt/by_row"
+    }

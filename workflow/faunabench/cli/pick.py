@@ -13,6 +13,8 @@ from faunabench.cli.tracking_options import (
     sequences_with_frames,
 )
 from faunabench.common.errors import InputError
+from faunabench.data.boxes import Boxes
+from faunabench.data.images import list_images
 lazy from faunabench.labelling.batch import write_batch
 
 log = logging.getLogger(__name__)
@@ -27,6 +29,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--frames", type=options.positive, default=50, metavar="N", help="default: 50"
     )
+    parser.add_argument("--labelled", type=Path, metavar="DIR", help="pass over the frames in it")
     options.add_device(parser)
 
 
@@ -38,8 +41,10 @@ def run(args: Namespace) -> None:
         for each in sequences_with_frames(args):
             sequence = replace(each, animals=args.animals or each.animals)
             tracks = args.tracks and sequence.read_table(args.tracks / f"{sequence.name}.txt")
-            found = detect(sequence)
+            blind = not (args.detector or args.detections or args.oracle or each.detections_file)
+            found = Boxes.from_rows([], []) if blind else detect(sequence)
             first = min(found.first_frame, sequence.first_frame)
             boxes[sequence] = found.spanning(first, sequence.stated_length() or 0), tracks
-        chosen = write_batch(boxes, args.frames, args.output)
-    log.info("%s: %d frames, model-labelled; check every one in labelme", args.output, len(chosen))
+        done = [path.name for path in list_images(args.labelled)] if args.labelled else []
+        chosen = write_batch(boxes, args.frames, done, args.output)
+    log.info("%s: %d frames; any boxes are model-labelled, so check each", args.output, len(chosen))

@@ -119,7 +119,7 @@ def _columns(rows: np.ndarray, names: Collection[str]) -> dict[str, Any]:
 def _look_like_corners(xywh: np.ndarray) -> bool:
     """Every size exceeds its coordinate, and the two vary together."""
     near, far = xywh[:, :2], xywh[:, 2:]
-    if len(xywh) < 2 or not (far > near).all():
+    if len(xywh) < 4 or not (far > near).all():
         return False
     return bool(((far - near).std(axis=0) < 0.5 * far.std(axis=0) - 0.5).any())
 

@@ -28,6 +28,10 @@ def trouble(detections: Boxes, tracks: Boxes | None, animals: int | None) -> pd.
 def spread(table: pd.DataFrame, count: int) -> pd.DataFrame:
     """The worst frames of all videos, no two closer than a quarter of an even spacing."""
     table = table.reset_index(drop=True)
+    if not table["trouble"].any():
+        return table.iloc[
+            np.unique((np.arange(count) + 0.5) * len(table) // count).astype(int)[: len(table)]
+        ]
     reach, free, chosen = len(table) // (4 * count), np.ones(len(table), bool), []
     videos = pd.factorize(table["video"])[0]
     for row in np.argsort(-table["trouble"].to_numpy(), kind="stable"):

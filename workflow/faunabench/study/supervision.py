@@ -15,7 +15,7 @@ from faunabench.common.errors import InputError
 from faunabench.common.files import read_rows, write_json
 from faunabench.study.plan import Study
 
-log = logging.getLogger("snakemake.logging")
+log = logging.getLogger("snakemake.logging")  # which fills in no %s
 
 # Up to this much footage, these rules take seconds, and so run on the head, not in the queue.
 QUICK_FRAMES = 200_000
@@ -62,7 +62,7 @@ def protect_models(dag: Any, allowed_hours: float) -> None:
             f"{int(total) + 1}. To keep all results as they are, run once with --touch."
         )
     if lines:
-        log.warning("faunabench: %s", listing)
+        log.warning(f"faunabench: {listing}")
 
 
 def cancel_orphans(dag: Any) -> None:
@@ -78,7 +78,7 @@ def cancel_orphans(dag: Any) -> None:
         return [line.partition("|")[0] for line in lines if line.partition("|")[2] in ours]
 
     if found := orphans():
-        log.warning("faunabench: ending an earlier run's jobs: %s", ", ".join(found))
+        log.warning(f"faunabench: ending an earlier run's jobs: {', '.join(found)}")
         slurm.ask("scancel", *found)
         while orphans():
             time.sleep(1)
