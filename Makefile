@@ -2,6 +2,7 @@ PYTHON ?= python3
 OLD_PYTHON ?= python3.11
 CORES ?= 2
 BIN := .venv/bin
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(CORES)
 INSTALLED := .venv/installed
 
 .PHONY: demo install lint format test test-long bench parity
@@ -25,10 +26,10 @@ format: $(INSTALLED)
 	$(BIN)/snakefmt Snakefile workflow/rules
 
 test: $(INSTALLED)
-	$(BIN)/pytest -m "not long"
+	$(PYTEST) -m "not long" --dist loadfile
 
 test-long: $(INSTALLED)
-	$(BIN)/pytest -m long --durations=10
+	$(PYTEST) -m long --dist loadgroup --durations=10
 
 bench: $(INSTALLED) .venv-boxmot11
 	$(BIN)/python benchmarks/trackers.py

@@ -10,7 +10,6 @@ from faunabench.data.boxes import Boxes
 from faunabench.data.mot import write_mot
 from faunabench.data.sequences import find_sequences
 from faunabench.data.simulate import simulate
-from faunabench.data.simulated.crossing import Crossing
 from faunabench.data.video import read_video
 
 
@@ -98,11 +97,15 @@ def test_tracks_past_the_videos_end_are_refused(cli, tmp_path):
 
 def test_one_command_gives_every_result_and_names_stay_text(cli, tmp_path):
     name = "=1+1 <b>'é\""
-    simulate(tmp_path / "in", 1, 120, 14, 0, Crossing())
+    simulate(tmp_path / "in", 1, 40, 4, 0)
     (tmp_path / "in/simulated-1").rename(tmp_path / "in" / name)
     cli("track", tmp_path / "in", "--oracle", "--tracker=longterm", "--results", "-o", tmp_path)
     home = tmp_path / "results" / name
-    assert len(list(read_video(home / "overlay.mp4"))) == 120
+    assert len(list(read_video(home / "overlay.mp4"))) == 40
+    assert {file.stem for file in home.glob("*.png")} == {"paths", "occupancy"}
+    with (tmp_path / "doubts" / f"{name}.csv").open("a") as doubts:
+        doubts.write("20,1,2,0.6,18,100,100,22,120,100,\n")
+    cli("results", tmp_path / "in", tmp_path, "-o", tmp_path / "results")
     assert {file.stem for file in home.glob("*.png")} == {"paths", "occupancy", "doubts"}
     assert "<b>" not in (home / "report.html").read_text()
     for table in (home / "trajectories.csv", tmp_path / "results/animals.csv"):

@@ -7,15 +7,17 @@ from pathlib import Path
 import pytest
 import yaml
 
-from faunabench.cli.main import main
 from faunabench.data.simulate import simulate
 
 
 class WorkingCopy:
     """What `faunabench init` gives a user, with one study of theirs: `barn`."""
 
-    def __init__(self, folder):
-        assert main(["init", str(folder)]) == 0
+    def __init__(self, folder, python=sys.executable):
+        self.python = python
+        subprocess.run(
+            [python, "-m", "faunabench", "init", folder], check=True, capture_output=True
+        )
         self.folder, self.results = folder, folder / "results/barn"
         self.override(run=["demo"])
 
@@ -27,7 +29,7 @@ class WorkingCopy:
         (self.folder / "my.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
 
     def start(self, *arguments, log="snakemake.log"):
-        command = [sys.executable, "-m", "snakemake", *arguments, "--configfile", "my.yaml"]
+        command = [self.python, "-m", "snakemake", *arguments, "--configfile", "my.yaml"]
         with (self.folder / log).open("w") as file:
             return subprocess.Popen(command, cwd=self.folder, stdout=file, stderr=file)
 

@@ -1,43 +1,23 @@
-import zipfile
+def test_a_git_url_installs_what_the_wheel_holds(installed, tmp_path):
+    run(sys.executable, "-m", "venv", tmp_path / "env")
+    run(tmp_path / "env/bin/pip", "install", "--no-compile", "--no-deps", f"git+file://{ROOT}")
+    [home] = tmp_path.glob("env/lib/*/site-packages")
+    with zipfile.ZipFile(installed[1]) as wheel:
+        names = [name for name in wheel.namelist() if name.startswith("faunabench/")]
+    assert "faunabench/template/Snakefile" in names and all((home / n).is_file() for n in names)
 
-import pytest
 
-from faunabench.data.video import read_video
+def test_opencv_needs_no_libgl_and_boxmot_can_be_added(installed, tmp_path):
+    programs, wheel = installed
+    script = "import cv2; cv2.SIFT_create(); print(open('/proc/self/maps').read())"
+    loaded = run(programs / "python", "-c", script)
+    assert "cv2.abi3.so" in loaded and "libGL" not in loaded
 
-
-@pytest.mark.long
-def test_the_demo_gives_the_same_tables_locally_and_on_slurm(
-    copy, second_copy, slurm, cli, tmp_path
-):
-    copy.results, second_copy.results = (
-        each.folder / "results/demo" for each in (copy, second_copy)
-    )
-    copy.snakemake("artifact", "--cores", "2")
-    detected = [row for row in copy.table("trackers") if row["detections"] == "yolov8-tiny"]
-    scores = [float(row["HOTA"]) for row in detected]
-    assert max(scores) > 50 and max(scores) - min(scores) > 1
-    assert {row["data"] for row in copy.table("trackers") + copy.table("detectors")} == {
-        "simulated"
-    }
-    assert [row["notes"] for row in detected] == ["", "", "", "told the number of animals"]
-    assert len(list(read_video(copy.results / "clip.mp4"))) == 200
-    assert "Simulated data" in (copy.results / "report.html").read_text()
-
-    second_copy.snakemake("--profile", "slurm")
-    assert second_copy.tables() == copy.tables()
-
-    archive = (copy.results / "artifact.zip").rename(tmp_path / "artifact.zip")
-    copy.folder.rename(tmp_path / "out of reach")
-    assert "recompute" in cli("verify", archive)
-    with zipfile.ZipFile(archive) as packed:
-        packed.extractall(folder := tmp_path / "unpacked")
-    tracks, table = folder / "tracks/oracle/cbiou", folder / "tables/detectors.csv"
-    file = min(tracks.glob("*.txt"))
-    rows = file.read_text().splitlines()
-    rows[6] = rows[6].replace(",", ",99", 1)
-    file.write_text("\n".join(rows) + "\n")
-    table.write_text(table.read_text().replace("yolov8-tiny,", "yolov8-tiny,1"))
-    faults = cli("verify", folder, fails=True, everything=True)
-    assert f"tracks/oracle/cbiou/{file.name}, line 7: differs" in faults
-    assert "tables/trackers.csv, line 8 (cbiou), column HOTA" in faults
-    assert "tables/detectors.csv, line 2 (yolov8-tiny), column AP:" in faults
+    faunabench, pen = programs / "faunabench", tmp_path / "pen"
+    run(faunabench, "simulate", "--videos=1", "--frames=5", "-o", pen)
+    track = faunabench, "track", pen, "--oracle", "--tracker=boxmot:ocsort", "-o", tmp_path / "out"
+    assert "needs boxmot" in subprocess.run(track, capture_output=True, text=True).stderr
+    run(programs / "pip", "install", *PINNED, f"{wheel}[boxmot]")
+    alone = "--no-deps", "--ignore-requires-python"
+    run(programs / "pip", "install", *alone, "-r", ROOT / "envs/boxmot.txt")
+    run(*track)

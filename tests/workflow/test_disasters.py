@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from miniature import serve_miniature
 
-pytestmark = pytest.mark.long
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("trained")]
 
 SLURM = ("--profile", "slurm", "--max-threads=1")
 

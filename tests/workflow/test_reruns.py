@@ -8,7 +8,7 @@ import pytest
 
 import faunabench
 
-pytestmark = pytest.mark.long
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("trained")]
 
 TABLES = {"tables/trackers.csv", "report.html"}
 SHOWN = TABLES | {"figures"}

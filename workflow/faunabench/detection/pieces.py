@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from faunabench.common.digests import digest, pixels_digest
+from faunabench.common.errors import InputError
 from faunabench.common.files import staged_file
 from faunabench.common.progress import progress
 from faunabench.data.boxes import Boxes
@@ -75,13 +76,25 @@ class Pieces:
 
 @contextmanager
 def resumable(detector: Detector, output: Path) -> Iterator[Pieces]:
-    """The pieces are kept in `output/.state` until the block succeeds."""
-    pieces = Pieces(detector, output / ".state")
-    yield pieces
-    for folder in pieces.folders:
-        shutil.rmtree(folder, ignore_errors=True)
-    with suppress(OSError):
-        (output / ".state").rmdir()  # unless another video's job is using it
+    """The pieces stay in `output/.state` until the block succeeds, or soon meets bad input."""
+    pieces, started = Pieces(detector, output / ".state"), time.monotonic()
+    fresh = not (output / ".state").exists()
+    created = [path for path in (output, *output.parents) if not path.exists()]
+
+    def forget() -> None:
+        for folder in pieces.folders:
+            shutil.rmtree(folder, ignore_errors=True)
+        for folder in (output / ".state", *created):
+            with suppress(OSError):
+                folder.rmdir()  # only if empty: another video's job may be using it
+
+    try:
+        yield pieces
+    except InputError:
+        if fresh and time.monotonic() - started < PIECE_SECONDS:
+            forget()
+        raise
+    forget()
 
 
 def _next_piece(found: Iterator[np.ndarray]) -> list[np.ndarray]:
