@@ -61,7 +61,7 @@ def test_every_function_that_a_job_runs_is_in_its_fingerprint(tracker, cli, tmp_
     study = Project(config, [], ROOT / "workflow/schemas/config.schema.yaml").study("barn")
     source = "yolov8-tiny"
     steps = [
-        ("split", jobs.data.split(study), "dataset"),
+        ("split", jobs.data.split_for_training(study), "training_images"),
         ("train", jobs.detection.train(study, source), f"models/{source}"),
         *(
             ("detect", jobs.detection.detect_sequence(study, source, name), f"detections/{source}")

@@ -25,7 +25,7 @@ class Run:
     def __init__(self, copy, trained, *options):
         self.copy, self.options, self.epoch = copy, options, 0
         copy.configure(**trained.study)
-        copy.snakemake("--cores=1", "results/barn/dataset")
+        copy.snakemake("--cores=1", "results/barn/training_images")
         self.start()
 
     def start(self):

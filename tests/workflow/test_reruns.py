@@ -46,7 +46,13 @@ CHANGES = [
         ROW,
         DESCRIBED | ON_IMAGES | scored(*BOTH),
     ),
-    ("a training video's labels", "videos/simulated-1/gt/gt.txt", "", ROW, DESCRIBED | TRAINED),
+    (
+        "a training video's labels",
+        "videos/simulated-1/gt/gt.txt",
+        "",
+        ROW,
+        DESCRIBED | TRAINED | {"training_images"},
+    ),
     (
         "a tracker's parameter",
         "my.yaml",

@@ -38,11 +38,8 @@ def planned(plan):
 
 
 def job_inputs(plan):
-    def inputs(wildcards):
-        job = planned(plan)(wildcards)
-        return [ancient(str(p)) if p in job.steady else p for p in job.inputs]
-
-    return inputs
+    """None may be `ancient`: Snakemake then overlooks other changes to all later jobs."""
+    return lambda wildcards: planned(plan)(wildcards).inputs
 
 
 def job_params(plan, command):

@@ -26,6 +26,17 @@ rule split:
         faunabench("split {params.arguments:q} --output={output:q}")
 
 
+use rule split as split_for_training with:
+    input:
+        job_inputs(jobs.data.split_for_training),
+    output:
+        directory(STUDY + "/training_images"),
+    log:
+        STUDY + "/logs/split_for_training.log",
+    params:
+        **job_params(jobs.data.split_for_training, "split"),
+
+
 rule describe_images:
     input:
         job_inputs(jobs.data.describe_images),

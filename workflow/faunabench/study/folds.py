@@ -51,7 +51,7 @@ class Fold(Study):
         traits, dataset = self.parent.traits, self.parent.detector_splits
         pool = {n: s for n, s in self.pool.items() if not self.omission.covers_video(n, traits[n])}
         if self.detector_home is self:
-            dataset = {n: split for n, split in dataset.items() if n not in self.omitted_videos}
+            dataset = {n: split for n, split in dataset.items() if n not in self._omitted_videos}
         else:
             dataset = dataset | dict.fromkeys(self.parent.roles.held_out, "test")
         held_out = [n for n in self.parent.roles.scored if self.omission.covers_video(n, traits[n])]
@@ -69,7 +69,7 @@ class Fold(Study):
         if not (self.settings.trains and self.dataset):
             return self.parent
         unused = [] if self.settings.folds else self.parent.roles.held_out
-        seen = self.omitted_videos - {*unused} or self.dataset.has_stills_of(self.omission)
+        seen = self._omitted_videos - {*unused} or self.dataset.has_stills_of(self.omission)
         return self if seen else self.parent
 
     def boxes_home(self, source: str) -> Study:
@@ -82,7 +82,7 @@ class Fold(Study):
         return self if leaks or self.detector_home is self else self.parent
 
     @cached_property
-    def omitted_videos(self) -> set[str]:
+    def _omitted_videos(self) -> set[str]:
         """Of the detectors' dataset."""
         traits = self.dataset.traits if self.dataset else {}
         names = self.parent.detector_splits

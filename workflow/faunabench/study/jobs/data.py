@@ -1,5 +1,6 @@
 """Jobs that fetch, simulate and split data."""
 
+from faunabench.data.omission import NOTHING
 from faunabench.study import fingerprints
 from faunabench.study.data import Downloads, OwnData
 from faunabench.study.folds import Fold
@@ -25,38 +26,32 @@ def simulate(study: Study) -> Job:
 
 
 def split(study: Study) -> Job:
-    dataset = study.dataset
+    return _split(study, [], study.roles.held_out)
+
+
+def split_for_training(study: Study) -> Job:
+    """Without the test videos, so that correcting their labels retrains nothing."""
+    return _split(study, unseen_videos(study), [])
+
+
+def unseen_videos(study: Study) -> list[str]:
+    """The user's videos in the detectors' dataset from which they do not learn."""
+    splits = study.root.detector_splits if isinstance(study.dataset, OwnData) else {}
+    return [name for name in splits if splits[name] == "test" or name in study.roles.held_out]
+
+
+def _split(study: Study, without: list[str], test: list[str]) -> Job:
+    dataset, omission = study.dataset, study.omission if isinstance(study, Fold) else NOTHING
     assert dataset
-    chosen = options(test=study.roles.held_out, seed=study.settings.seed)
-    if isinstance(study, Fold):
-        chosen += options(
-            without=list(study.omission.videos), without_pen=list(study.omission.pens)
-        )
-    job = Job(
-        dataset.inputs,
-        [operand(dataset.path), *chosen],
-        sources=() if dataset.inputs else (dataset.path,),
+    without = [*omission.videos, *without]
+    chosen = options(
+        test=test, seed=study.settings.seed, without=without, without_pen=[*omission.pens]
     )
-    if isinstance(study, Fold) and dataset.videos:
-        return job.knowing(_of_videos(study, study.omitted_videos))
+    sources = () if dataset.inputs else (dataset.path,)
+    job = Job(dataset.inputs, [operand(dataset.path), *chosen], sources=sources)
+    if videos := [each for each in dataset.videos if each.name not in without]:
+        return job.knowing(dataset.fingerprint(videos, truth=True, metadata=True))
     return job.knowing(dataset.dataset_fingerprint())
-
-
-def with_training_images(job: Job, study: Study) -> Job:
-    """A training on the user's videos is not redone for the labels of one that it never sees."""
-    dataset = study.dataset
-    if not (isinstance(dataset, OwnData) and dataset.videos):
-        return job
-    unseen = {*study.roles.held_out} | (study.omitted_videos if isinstance(study, Fold) else set())
-    unseen |= {name for name, split in study.detector_splits.items() if split == "test"}
-    job = job.running("cli.split", split=split(study).arguments)
-    return job.knowing(_of_videos(study, unseen), steady=[study.folder / "dataset"])
-
-
-def _of_videos(study: Study, but: set[str]) -> str:
-    assert study.dataset
-    videos = [each for each in study.dataset.videos if each.name not in but]
-    return study.dataset.fingerprint(videos, truth=True, metadata=True)
 
 
 def describe_images(study: Study) -> Job:

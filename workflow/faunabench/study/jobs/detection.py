@@ -6,7 +6,7 @@ from typing import Any
 
 from faunabench.detection.catalog import declaration, make_recipe
 from faunabench.detection.recipe import PUBLISHED_STARTS
-from faunabench.study.jobs.data import with_training_images
+from faunabench.study.jobs.data import unseen_videos
 from faunabench.study.jobs.job import (
     Job,
     assignments,
@@ -14,16 +14,14 @@ from faunabench.study.jobs.job import (
     on_sequences,
     operand,
     options,
-    with_download,
 )
 from faunabench.study.plan import Study
 
 
 def train(study: Study, detector: str) -> Job:
     settings, state = study.settings, study.folder / "state/models" / detector
-    dataset = study.folder / "dataset"
-    job = training(study, detector, dataset, settings.overrides(detector), settings.seed, state)
-    return with_training_images(job, study)
+    dataset = study.folder / ("training_images" if unseen_videos(study) else "dataset")
+    return training(study, detector, dataset, settings.overrides(detector), settings.seed, state)
 
 
 def training(
@@ -46,7 +44,7 @@ def starting_from(
     """A training's job and overrides, made to depend on the weights that `init` names."""
     if init in PUBLISHED_STARTS:
         file = study.downloads.folder / init / f"{model}.pth"
-        return with_download(job, study, file), {**overrides, "init": file}
+        return job.plus(inputs=[file]), {**overrides, "init": file}
     if init.lower() != "none":
         job = job.reading(Path(init))
     return job, dict(overrides)
@@ -85,6 +83,6 @@ def _with_model(study: Study, detector: str, job: Job) -> Job:
     else:
         file = study.downloads.folder / "published" / f"{detector}.pth"
         values = assignments(settings.overrides(detector) | {"init": file})
-        job = with_download(job, study, file).running(recipe=settings.recipe(detector))
+        job = job.plus(inputs=[file]).running(recipe=settings.recipe(detector))
         job = job.plus(*options(detector=detector, set=values))
     return job.plus(*options(device=settings.device)).running(network(detector))

@@ -13,7 +13,6 @@ from faunabench.study.jobs.job import (
     on_sequences,
     operand,
     options,
-    with_download,
 )
 from faunabench.study.plan import Study
 
@@ -73,7 +72,7 @@ def with_weights(job: Job, study: Study, run: Run) -> tuple[Job, dict[str, Any]]
         return job.reading(Path(given)).running(recipe=make_recipe(run.tracker, {})), {}
     if study.settings.weights == "published":
         file = study.downloads.folder / "published" / f"{run.tracker}.pth"
-        job = with_download(job, study, file).running(recipe=make_recipe(run.tracker, {}))
+        job = job.plus(inputs=[file]).running(recipe=make_recipe(run.tracker, {}))
         return job, {"weights": file}
     file = study.main.trainers(run)[0].folder / "models" / run.tracker / "best.pth"
     return job.plus(inputs=[file]), {"weights": file}

@@ -19,17 +19,14 @@ class Job:
     sources: tuple[Path, ...] = ()  # those files, or their folders
     code: tuple[str, ...] = ()  # the implementations that its command chooses: see `study/code.py`
     settings: dict[str, Any] = field(default_factory=dict)  # values that its arguments imply
-    steady: tuple[Path, ...] = ()  # inputs for whose content the fingerprint stands
 
     def plus(self, *arguments: str, inputs: Iterable[Path] = ()) -> Job:
         return replace(
             self, inputs=[*self.inputs, *inputs], arguments=[*self.arguments, *arguments]
         )
 
-    def knowing(self, fingerprint: str, steady: Iterable[Path] = ()) -> Job:
-        return replace(
-            self, fingerprint=self.fingerprint + fingerprint, steady=(*self.steady, *steady)
-        )
+    def knowing(self, fingerprint: str) -> Job:
+        return replace(self, fingerprint=self.fingerprint + fingerprint)
 
     def reading(self, *files: Path) -> Job:
         """The same job, rerun when these files of the user's change."""
@@ -52,12 +49,6 @@ def on_sequences(study: Study, names: list[str], *operands: str, **tables: bool)
 def on_dataset(study: Study, *operands: str) -> Job:
     dataset = study.folder / "dataset"
     return Job([dataset], [operand(dataset), *operands])
-
-
-def with_download(job: Job, study: Study, file: Path) -> Job:
-    """Another study may fetch the same weights again, which changes only their date."""
-    catalogue = fingerprints.of_contents([study.downloads.catalogue_file])
-    return job.plus(inputs=[file]).knowing(catalogue, steady=[file])
 
 
 def options(**values: Any) -> list[str]:
