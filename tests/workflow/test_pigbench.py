@@ -53,7 +53,7 @@ def test_plan_prints_jobs_hours_and_disk(copy, cli, monkeypatch):
 
 
 @pytest.mark.long
-def test_the_miniature_yields_every_table_and_figure(copy, tmp_path):
+def test_the_miniature_yields_every_table_and_figure(copy, cli, tmp_path):
     budget = {"detector": TINY[0], "parameters": BRIEFLY, "runs": 1}
     budget |= {"random": [4], "challenging": [4], "pool_size": 10, "folds": 2}
     study = MINIATURE | {"image_budget": budget, "repeats": 1}
@@ -61,7 +61,8 @@ def test_the_miniature_yields_every_table_and_figure(copy, tmp_path):
     with serve_miniature(tmp_path / "host") as server:
         server.faults["PigDetect.zip"] = [503, "cut"]
         copy.override(downloads={"catalogue": str(server.catalogue)}, studies={"pigbench": study})
-        copy.snakemake("pigbench", *LOCALLY)
+        copy.snakemake("results/pigbench/artifact.zip", *LOCALLY)
+    assert "recompute" in cli("verify", copy.folder / "results/pigbench/artifact.zip")
     assert "Nothing to be done" in copy.snakemake("pigbench", *LOCALLY)
 
     copy.results = copy.folder / "results/pigbench"

@@ -26,6 +26,8 @@ PICTURES = (".png", ".pdf", ".mp4")
 CHARTS = (
     "figures/*",
     "histograms",
+    "animals/*/paths",
+    "animals/*/occupancy",
     "progress",
     "importance",
     "summary/curve",

@@ -27,7 +27,7 @@ from faunabench.endtoend.inference import Tracker
 from faunabench.endtoend.material import Clips, Material
 from faunabench.endtoend.recipes import RUNNING, declaration
 from faunabench.evaluation.pairing import pair
-from faunabench.evaluation.tracks import pooled_hota
+from faunabench.evaluation.tracks import pooled_scores
 
 log = logging.getLogger(__name__)
 
@@ -123,4 +123,5 @@ def _validate(model: nn.Module, material: Material, ranks: Ranks) -> dict[str, f
         tracks, _ = tracker.track(each.frames(), material.detect(each), values)
         share.append(pair(each, each.truth(), tracks))
     pairs = [each for share in ranks.gather(share) for each in share]
-    return pooled_hota(pairs) | {"videos": len(pairs)}
+    scores = pooled_scores(pairs)
+    return {name: scores[name] for name in ("HOTA", "DetA", "AssA")} | {"videos": len(pairs)}

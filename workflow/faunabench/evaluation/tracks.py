@@ -1,19 +1,21 @@
-"""Tracking scores, from TrackEval's metric classes."""
+"""HOTA, CLEAR and identity scores. They equal TrackEval's, but work on overlapping boxes alone."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from trackeval.metrics import CLEAR, HOTA, Count, Identity
+from scipy.optimize import linear_sum_assignment
 
 from faunabench.data.boxes import Boxes
-from faunabench.evaluation.pairing import overlaps
+from faunabench.evaluation.overlap import Overlaps, find_overlaps
+from faunabench.evaluation.pairing import EPSILON
 
-RATIOS = ("HOTA", "DetA", "AssA", "MOTA", "IDF1")
-MORE_RATIOS = ("DetRe", "DetPr", "AssRe", "AssPr", "LocA", "MOTP", "IDR", "IDP")
-MORE_COUNTS = ("Frag", "CLR_FP", "CLR_FN", "IDs", "GT_IDs", "Dets", "GT_Dets")
 COUNTS_VERSION = 1
-_POOLED = ("HOTA_TP", "HOTA_FN", "HOTA_FP", "AssA", "IDTP")  # what the summary lacks for pooling
+THRESHOLDS = np.arange(0.05, 0.99, 0.05) - EPSILON  # HOTA's, on IoU, allowing for rounding
+MATCH_IOU = 0.5  # of CLEAR and of the identity scores
+
+Sums = dict[str, Any]  # they add up over sequences; HOTA's have a value for each threshold
 
 
 def score_sequences(pairs: Mapping[str, tuple[Boxes, Boxes]]) -> dict[str, Any]:
@@ -22,61 +24,139 @@ def score_sequences(pairs: Mapping[str, tuple[Boxes, Boxes]]) -> dict[str, Any]:
     Ratios are in percent. The combined row pools counts; it is not a mean over sequences.
     Under `"counts"` is what else it takes to pool any other choice of sequences.
     """
-    quiet = {"PRINT_CONFIG": False}
-    metrics = [HOTA(), CLEAR(dict(quiet)), Identity(dict(quiet)), Count()]
-    results: dict[str, dict[str, Any]] = {}
-    for name, (truth, tracks) in pairs.items():
-        data = _metric_input(truth, tracks)
-        results[name] = {}
-        for metric in metrics:
-            results[name] |= metric.eval_sequence(data)
-    combined: dict[str, Any] = {}
-    for metric in metrics:
-        combined |= metric.combine_sequences(results)
+    sums = {name: _sums(*pair) for name, pair in pairs.items()}
+    sequences = {name: _summary(each) for name, each in sums.items()}
+    for row in sequences.values():
+        row["MOTA"] *= row["GT_Dets"] > 0  # TrackEval leaves it at 0 for a sequence without truth
     return {
-        "combined": _summary(combined),
-        "sequences": {name: _summary(result) for name, result in results.items()},
+        "combined": _pooled(sums.values()),
+        "sequences": sequences,
         "counts": {
             "version": COUNTS_VERSION,
-            "sequences": {
-                name: {field: np.asarray(result[field]).tolist() for field in _POOLED}
-                for name, result in results.items()
-            },
+            "sequences": {name: _for_pooling(each) for name, each in sums.items()},
         },
     }
 
 
-def pooled_hota(pairs: list[tuple[Boxes, Boxes]]) -> dict[str, float]:
-    """HOTA, DetA and AssA alone. Unlike IDF1, they stay quick where each box has its own id."""
-    metric = HOTA()
-    results = {
-        index: metric.eval_sequence(_metric_input(*each)) for index, each in enumerate(pairs)
-    }
-    pooled = metric.combine_sequences(results)
-    return {name: 100 * float(np.mean(pooled[name])) for name in RATIOS[:3]}
+def pooled_scores(pairs: Iterable[tuple[Boxes, Boxes]]) -> dict[str, float]:
+    return _pooled(_sums(*pair) for pair in pairs)
 
 
-def _metric_input(truth: Boxes, tracks: Boxes) -> dict[str, Any]:
-    """What TrackEval's datasets hand to its metrics, less the frames that are wholly empty."""
-    frames = np.flatnonzero(np.diff(truth.offsets) + np.diff(tracks.offsets)).tolist()
-    data: dict[str, Any] = {"num_timesteps": len(frames)}
-    for side, boxes in (("gt", truth), ("tracker", tracks)):
-        identities, ids = np.unique(boxes.ids, return_inverse=True)
-        data[f"{side}_ids"] = [ids[boxes.rows(index)] for index in frames]
-        data[f"num_{side}_ids"] = len(identities)
-        data[f"num_{side}_dets"] = len(boxes)
-    true_boxes, track_boxes = truth.xyxy, tracks.xyxy
-    data["similarity_scores"] = [
-        overlaps(true_boxes[truth.rows(index)], track_boxes[tracks.rows(index)]) for index in frames
-    ]
-    return data
+def _pooled(parts: Iterable[Sums]) -> dict[str, float]:
+    total: Any = Counter()
+    for sums in parts:
+        total.update(sums)
+    return _summary(total)
 
 
-def _summary(result: Mapping[str, Any]) -> dict[str, float]:
-    """HOTA's fields hold one value per IoU threshold; the score is their mean."""
+def _sums(truth: Boxes, tracks: Boxes) -> Sums:
+    overlaps = find_overlaps(truth, tracks)
+    (_, animals, true_lengths), (_, ids, lengths) = (
+        np.unique(each.ids, return_inverse=True, return_counts=True) for each in (truth, tracks)
+    )
+    # A couple is an animal and a track that ever overlap.
+    keys = animals[overlaps.true_rows] * len(lengths) + ids[overlaps.track_rows]
+    keys, couples = np.unique(keys, return_inverse=True)
+    members = np.divmod(keys, max(1, len(lengths)))
+
+    together = np.zeros((len(true_lengths), len(lengths)), np.int32)
+    together[members] = np.bincount(couples[overlaps.ious >= MATCH_IOU], minlength=len(keys))
     return {
-        name: 100 * float(np.mean(result[name]))
-        if name in RATIOS + MORE_RATIOS
-        else int(result[name])
-        for name in (*RATIOS, "IDSW", *MORE_RATIOS, *MORE_COUNTS)
+        **_hota(overlaps, couples, true_lengths[members[0]], lengths[members[1]]),
+        **_clear(overlaps.select(overlaps.ious >= MATCH_IOU - EPSILON), animals, ids),
+        "IDTP": int(together[linear_sum_assignment(together, maximize=True)].sum()),
+        "IDs": len(lengths),
+        "GT_IDs": len(true_lengths),
+        "Dets": len(tracks),
+        "GT_Dets": len(truth),
     }
+
+
+def _hota(
+    overlaps: Overlaps, couples: np.ndarray, true_lengths: np.ndarray, lengths: np.ndarray
+) -> Sums:
+    """Each frame favours the couples that align over the whole video. Lengths are by couple."""
+    ious, both, levels = overlaps.ious, true_lengths + lengths, len(THRESHOLDS) + 1
+    rivals = overlaps.rivalry(ious) - ious
+    shared = np.bincount(couples, ious / np.where(rivals > EPSILON, rivals, np.inf), len(both))
+    chosen = overlaps.best((shared / (both - shared))[couples] * ious)
+    reached = np.searchsorted(THRESHOLDS, ious[chosen], side="right")
+
+    def at_each_threshold(by_level: np.ndarray) -> np.ndarray:
+        return by_level[..., ::-1].cumsum(axis=-1)[..., -2::-1]
+
+    cells = np.bincount(couples[chosen] * levels + reached, minlength=len(both) * levels)
+    hits = at_each_threshold(cells.reshape(-1, levels)).T
+    return {
+        "hits": hits.sum(axis=1),
+        "AssA": (hits**2 / (both - hits)).sum(axis=1),
+        "AssRe": (hits**2 / true_lengths).sum(axis=1),
+        "AssPr": (hits**2 / lengths).sum(axis=1),
+        "LocA": at_each_threshold(np.bincount(reached, ious[chosen], levels)),
+    }
+
+
+def _clear(close: Overlaps, animals: np.ndarray, ids: np.ndarray) -> Sums:
+    """An animal keeps the track that it had in the last frame with both truth and tracks."""
+    active = np.diff(close.truth.offsets) * np.diff(close.tracks.offsets) > 0
+    indices = np.flatnonzero(active)
+    previous = dict(zip(indices[1:].tolist(), indices.tolist(), strict=False))
+    animal, track, offsets = animals[close.true_rows], ids[close.track_rows], close.offsets
+    chosen = close.rivalry(np.ones(len(animal))) == 2
+    held = np.empty(animals.max(initial=0) + 1, int)
+    for frame in close.frames_of(~chosen):
+        pairs = slice(offsets[frame], offsets[frame + 1])
+        held[:] = -1
+        if (last := previous.get(frame)) is not None:
+            before = offsets[last] + np.flatnonzero(chosen[offsets[last] : offsets[last + 1]])
+            held[animal[before]] = track[before]
+        gains = 1000 * (held[animal[pairs]] == track[pairs]) + close.ious[pairs]
+        chosen[pairs] = close.assign(frame, pairs, gains)
+
+    order = np.flatnonzero(chosen)[np.argsort(animal[chosen], kind="stable")]
+    clock = np.repeat(active.cumsum(), np.diff(offsets))[order]
+    same_animal = np.diff(animal[order]) == 0
+    return {
+        "matches": len(order),
+        "MOTP": close.ious[chosen].sum(),
+        "IDSW": int((same_animal & (np.diff(track[order]) != 0)).sum()),
+        "Frag": int((same_animal & (np.diff(clock) > 1)).sum()),
+    }
+
+
+def _summary(sums: Sums) -> dict[str, float]:
+    def share(part: Any, whole: Any) -> Any:
+        return part / np.maximum(1, whole)
+
+    true, found, hits, matches = (sums[key] for key in ("GT_Dets", "Dets", "hits", "matches"))
+    detection, association = share(hits, true + found - hits), share(sums["AssA"], hits)
+    ratios = {
+        "HOTA": np.sqrt(detection * association),
+        "DetA": detection,
+        "AssA": association,
+        "MOTA": share(2 * matches - found - sums["IDSW"], true),
+        "IDF1": share(sums["IDTP"], (true + found) / 2),
+        "DetRe": share(hits, true),
+        "DetPr": share(hits, found),
+        "AssRe": share(sums["AssRe"], hits),
+        "AssPr": share(sums["AssPr"], hits),
+        "LocA": np.where(hits > 0, share(sums["LocA"], hits), 1),
+        "MOTP": share(sums["MOTP"], matches),
+        "IDR": share(sums["IDTP"], true),
+        "IDP": share(sums["IDTP"], found),
+    }
+    counts = {"IDSW": sums["IDSW"], "Frag": sums["Frag"]}
+    counts |= {"CLR_FP": found - matches, "CLR_FN": true - matches}
+    counts |= {key: sums[key] for key in ("IDs", "GT_IDs", "Dets", "GT_Dets")}
+    return {name: 100 * float(np.mean(each)) for name, each in ratios.items()} | counts
+
+
+def _for_pooling(sums: Sums) -> dict[str, Any]:
+    hits = sums["hits"].astype(float)
+    arrays = {
+        "HOTA_TP": hits,
+        "HOTA_FN": sums["GT_Dets"] - hits,
+        "HOTA_FP": sums["Dets"] - hits,
+        "AssA": sums["AssA"] / np.maximum(1, hits),
+    }
+    return {name: each.tolist() for name, each in arrays.items()} | {"IDTP": sums["IDTP"]}
