@@ -18,11 +18,11 @@ os.environ["OMP_NUM_THREADS"] = "1"
 
 import pandas as pd
 from boxmot11 import SHARED, TRACKERS, make_case, run_boxmot11
+from trackeval_peer import trackevals_scores
 
 from faunabench.cli.main import main as faunabench
 from faunabench.data.sequences import find_sequences
 from faunabench.evaluation.pairing import pair
-from faunabench.evaluation.tracks import score_sequences
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.cues.cache import CachedCue
 from faunabench.tracking.cues.names import EMBEDDINGS
@@ -79,7 +79,8 @@ def speed(scratch: Path) -> None:
         first, mean = time_search(objective, start, TrialStore(scratch / tracker))
 
         [(tracks, tracking)] = run_boxmot11([(tracker, start.values, simulated)])
-        scores, scoring = cpu_seconds(score_sequences, {"": pair(pigs, simulated.truth, tracks)})
+        paired = {"": pair(pigs, simulated.truth, tracks)}
+        (scores, _), scoring = cpu_seconds(trackevals_scores, paired)
         tracking, scoring = COPIES * tracking, COPIES * scoring
         rows.append(
             {
@@ -89,7 +90,7 @@ def speed(scratch: Path) -> None:
                 "our trial (ms)": round(1000 * first),
                 "times faster": round((tracking + scoring) / first),
                 "mean trial of the search (ms)": round(1000 * mean),
-                "same HOTA": "yes" if abs(hota - scores["combined"]["HOTA"]) < 0.05 else "NO",
+                "same HOTA": "yes" if abs(hota - 100 * scores["HOTA"].mean()) < 0.05 else "NO",
             }
         )
     print(f"\nCPU time of a trial on {COPIES * detections.n_frames} frames of 23 pigs.")

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-from trackeval.metrics import CLEAR, HOTA, Count, Identity
+from trackeval_peer import trackevals_scores
 
 from faunabench.data.boxes import Boxes
-from faunabench.evaluation.pairing import overlaps
 from faunabench.evaluation.tracks import score_sequences
 
 
@@ -27,29 +26,11 @@ def scene(rng, on_a_grid):
     return tuple(pair)
 
 
-def trackevals_input(truth, tracks):
-    frames = range(truth.n_frames)
-    data = {"num_timesteps": truth.n_frames}
-    for side, boxes in (("gt", truth), ("tracker", tracks)):
-        identities, ids = np.unique(boxes.ids, return_inverse=True)
-        data[f"{side}_ids"] = [ids[boxes.rows(index)] for index in frames]
-        data[f"num_{side}_ids"], data[f"num_{side}_dets"] = len(identities), len(boxes)
-    data["similarity_scores"] = [
-        overlaps(truth.xyxy[truth.rows(index)], tracks.xyxy[tracks.rows(index)]) for index in frames
-    ]
-    return data
-
-
 @pytest.mark.parametrize("seed", range(60))
 def test_every_score(seed):
     rng = np.random.default_rng(seed)
     pairs = {name: scene(rng, on_a_grid=seed % 2) for name in "abc"}
-    quiet = {"PRINT_CONFIG": False}
-    theirs, combined = {name: {} for name in pairs}, {}
-    for metric in (HOTA(), CLEAR(dict(quiet)), Identity(dict(quiet)), Count()):
-        for name, pair in pairs.items():
-            theirs[name] |= metric.eval_sequence(trackevals_input(*pair))
-        combined |= metric.combine_sequences(theirs)
+    combined, theirs = trackevals_scores(pairs)
     ours = score_sequences(pairs)
     for row, expected in [
         (ours["combined"], combined),

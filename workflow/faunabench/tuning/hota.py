@@ -1,7 +1,6 @@
 """HOTA (Luiten et al., IJCV 2021) in compiled code, as the objective of a search.
 
-It equals TrackEval's to 1e-9, but works only on the pairs of boxes that overlap. Reported scores
-still come from TrackEval.
+It equals TrackEval's to 1e-9. Reported scores come from `evaluation.tracks`, without numba.
 """
 
 from collections.abc import Iterable
