@@ -164,17 +164,8 @@ def test_association_is_learnt(cli, tmp_path):
 
     def train(name, *more, **values):
         values = sets(epochs=1, size=128, **values)
-        cli(
-            "train",
-            seen,
-            "--tracker",
-            name,
-            "--validate=simulated-1",
-            *more,
-            *values,
-            "-o",
-            tmp_path / name,
-        )
+        options = "--tracker", name, "--validate=simulated-1", *more, *values
+        cli("train", seen, *options, "-o", tmp_path / name)
         return tmp_path / name / "best.pth"
 
     def association(name, path, *more):
@@ -182,16 +173,9 @@ def test_association_is_learnt(cli, tmp_path):
         return json.loads(cli("evaluate", unseen, tmp_path / "out", "--json"))["combined"]["AssA"]
 
     # A new id for each box gives an AssA of 2, and tracks that stay where they began about 10.
-    assert (
-        association(
-            "motrv2",
-            train("motrv2-tiny", "--oracle", epoch_clips=500, clip=4, stride=1),
-            "--oracle",
-        )
-        > 40
-    )
+    motrv2 = train("motrv2-tiny", "--oracle", epoch_clips=500, clip=4, stride=1)
+    assert association("motrv2", motrv2, "--oracle") > 40
     detector = train("motip-tiny-detector", epoch_clips=1200)
     before = association("motip", train("motip-tiny", init=detector, epoch_clips=1, lr=0))
-    after = association("motip", train("motip-tiny", init=detector, epoch_clips=150))
-    print(before, after)
+    after = association("motip", train("motip-tiny", init=detector, epoch_clips=300))
     assert after > max(25, before + 10)
