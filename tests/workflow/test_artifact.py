@@ -117,3 +117,12 @@ def test_a_cut_off_archive_is_named(packed, cli, tmp_path):
 )
 def test_scrubbing(text, scrubbed):
     assert Scrubber({Path("/data/me/out/barn"): "."}).text(text) == scrubbed
+
+
+def test_a_deleted_result_is_never_left_out_in_silence(cli, packed, tmp_path):
+    study = packed[0].parent
+    aside = (study / "tracks/oracle/cbiou").rename(tmp_path / "aside")
+    try:
+        assert "cbiou is missing" in cli("artifact", study, "-o", tmp_path / "a.zip", fails=True)
+    finally:
+        aside.rename(study / "tracks/oracle/cbiou")

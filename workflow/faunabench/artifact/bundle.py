@@ -79,6 +79,9 @@ def write_artifact(
 def _published(study: Path, outputs: list[Path], footage: bool) -> Iterator[Path]:
     """The DAG's results and their records, less weights, cues, frames and datasets."""
     for output in (each for each in outputs if each.is_relative_to(study)):
+        # Snakemake leaves a deleted file missing for as long as all that follows it is up to date.
+        if not output.exists() and output.suffix != ".pth":
+            raise InputError(f"{output} is missing; give it to snakemake as a target first")
         record = study / "provenance" / f"{output.relative_to(study)}.json"
         yield from filter(Path.exists, [record])
         if output == study / "simulated":
