@@ -148,14 +148,14 @@ def test_the_moving_average_is_mmdets():
     torch.nn.init.zeros_(model.weight)
     trainer = Trainer(
         model,
-        lambda model: {"loss": -model.weight.sum()},
+        lambda model, batch: {"loss": -model.weight.sum()},
         lambda model: torch.optim.SGD(model.parameters(), 1.0),
         Ranks(CPU),
         ema_momentum=0.1,
     )
-    trainer.step()
+    trainer.step(None)
     trainer.steps = 1999
-    trainer.step()  # the weight has gone from 1 to 2
+    trainer.step(None)  # the weight has gone from 1 to 2
     assert trainer.average.weight.item() == pytest.approx(1 + 0.9 / math.e + 0.1)
 
 

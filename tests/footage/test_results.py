@@ -102,11 +102,10 @@ def test_one_command_gives_every_result_and_names_stay_text(cli, tmp_path):
     cli("track", tmp_path / "in", "--oracle", "--tracker=longterm", "--results", "-o", tmp_path)
     home = tmp_path / "results" / name
     assert len(list(read_video(home / "overlay.mp4"))) == 40
-    assert {file.stem for file in home.glob("*.png")} == {"paths", "occupancy"}
-    with (tmp_path / "doubts" / f"{name}.csv").open("a") as doubts:
-        doubts.write("20,1,2,0.6,18,100,100,22,120,100,\n")
-    cli("results", tmp_path / "in", tmp_path, "-o", tmp_path / "results")
     assert {file.stem for file in home.glob("*.png")} == {"paths", "occupancy", "doubts"}
+    (tmp_path / "doubts" / f"{name}.csv").unlink()
+    cli("results", tmp_path / "in", tmp_path, "-o", tmp_path / "results")
+    assert {file.stem for file in home.glob("*.png")} == {"paths", "occupancy"}
     assert "<b>" not in (home / "report.html").read_text()
     for table in (home / "trajectories.csv", tmp_path / "results/animals.csv"):
         assert set(pd.read_csv(table)["video"]) == {f"'{name}"}

@@ -24,10 +24,10 @@ def test_the_sequences_add_up_to_the_papers_totals(split, table_2):
     assert totals == pytest.approx(table_2, abs=0.4)
 
 
-def test_every_detector_of_the_paper_has_weights():
+def test_every_model_of_the_paper_has_weights():
     catalogue = Catalogue.load()
     weights = {name for name in catalogue.entries if catalogue.kind(name) == "weights"}
-    assert len(weights) == 9 and weights < set(DETECTORS)
+    assert len(weights) == 11 and weights - set(DETECTORS) == {"motrv2", "motip"}
     assert catalogue.image_counts("pigdetect") == {"train": 2431, "val": 250, "test": 250}
     assert catalogue.splits("yu2025") == {"2M30S": "test"}
 

@@ -64,7 +64,7 @@ def test_a_typo_is_one_line_with_its_place(plan, old, new, line, cause):
         ("detectors: [yolov9]", "unknown detector 'yolov9'"),
         ("images: videos", "the study lists no detectors"),
         ("geometry: {nodes: 4}\n    detectors: [yolov8-s]", "4 ranks cannot share a batch of 6"),
-        ("images: videos\n    detectors: [yolov8-s]", "holds no YOLO labels"),
+        ("images: videos\n    detectors: [yolov8-s]", "holds no YOLO, COCO"),
         ("images: .\n    detectors: [yolov8-s]", "holds the results folder"),
     ],
 )

@@ -33,7 +33,8 @@ class Overlaps:
 
     def rivalry(self, values: np.ndarray) -> np.ndarray:
         """For each pair, the sum of `values` over its true box's pairs and its track box's."""
-        return sum(np.bincount(rows, values)[rows] for rows in (self.true_rows, self.track_rows))
+        true, track = (np.bincount(at, values)[at] for at in (self.true_rows, self.track_rows))
+        return true + track
 
     def frames_of(self, pairs: np.ndarray) -> list[int]:
         indices = self.truth.frames[self.true_rows[pairs]] - self.truth.first_frame
