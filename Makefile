@@ -32,7 +32,7 @@ test-long: $(INSTALLED)
 	$(PYTEST) -m long --dist loadgroup --durations=10
 
 bench: $(INSTALLED) .venv-boxmot11
-	$(BIN)/python benchmarks/trackers.py
+	$(BIN)/python benchmarks/tracker_speed.py
 	$(BIN)/python benchmarks/identities.py
 	$(BIN)/python benchmarks/tuning.py
 	$(BIN)/python benchmarks/detection.py

@@ -7,7 +7,6 @@ import os
 import sys
 
 os.environ["OMP_NUM_THREADS"] = "1"
-sys.path.append(sys.path.pop(0))  # so that `import trackers` finds the peer, and not this file
 
 import itertools
 import json
