@@ -37,6 +37,7 @@ bench: $(INSTALLED) .venv-boxmot11
 	$(BIN)/python benchmarks/tuning.py
 	$(BIN)/python benchmarks/detection.py
 	$(BIN)/python benchmarks/codino.py
+	$(BIN)/python benchmarks/evaluate.py
 	$(BIN)/python benchmarks/analysis.py
 
 parity: $(INSTALLED) .venv-boxmot11

@@ -1,4 +1,4 @@
-"""Large simulated scenes, for `trackers.py`. As a script: time every tracker on a saved one."""
+"""Large simulated scenes. As a script: time every tracker on a saved one."""
 
 import json
 import sys

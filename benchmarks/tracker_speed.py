@@ -11,7 +11,6 @@ os.environ["OMP_NUM_THREADS"] = "1"
 import itertools
 import json
 import statistics
-import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -21,6 +20,7 @@ import scale
 from boxmot11 import SHARED, TRACKERS, Case, make_case, paper_values, run_boxmot11
 from identity_set import make_identity_set
 from peers import time_boxmot, time_trackers
+from process import measure
 from tabulate import tabulate
 
 from faunabench.common.files import read_json
@@ -32,11 +32,6 @@ from faunabench.tracking.method import Cues
 from faunabench.tracking.methods import METHODS
 
 SCENES = [(25, 20_000), (500, 1_000), (500, 10_000), (10, 100_000), (10, 1_000_000)]
-# A child's peak memory starts from its parent's, so a small process stands between.
-MEASURE = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e9)"""
 
 
 def speed(scratch: Path) -> list[dict]:
@@ -135,17 +130,6 @@ def time_ours(name: str, values: dict, case: Case) -> float:
 def track(sequences: Path, name: str, output: Path, *options: str) -> tuple[float, float]:
     arguments = sequences, "--tracker", name, "-o", output, *options
     return measure("-m", "faunabench", "track", *arguments)[:2]
-
-
-def measure(*arguments: str | Path) -> tuple[float, float, str]:
-    """A new Python process's CPU seconds, peak gigabytes and output."""
-    line = [sys.executable, "-c", MEASURE, sys.executable, *arguments]
-    done = subprocess.run(line, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    *printed, usage = done.stdout.splitlines()
-    seconds, gigabytes = map(float, usage.split())
-    return seconds, gigabytes, "\n".join(printed)
 
 
 PARTS = {
