@@ -47,6 +47,14 @@ def test_labelmes_shapes(tmp_path):
     assert boxes(tmp_path) == {"a.jpg": [[10, 20, 20, 20], [5, 5, 10, 10], [1, 1, 14, 8]]}
 
 
+def test_a_cut_off_labelme_file_is_named(tmp_path):
+    labelme(tmp_path / "a.json", ("rectangle", [[1, 1], [5, 5]], None))
+    (tmp_path / "b.jpg").touch()
+    (tmp_path / "b.json").write_text('{"shapes": [')
+    with pytest.raises(InputError, match=r"b\.json, line 1: not JSON"):
+        boxes(tmp_path)
+
+
 def test_an_image_inside_its_labelme_file(tmp_path):
     write_jpeg(tmp_path / "gone.jpg", PIXELS)
     data = base64.b64encode((tmp_path / "gone.jpg").read_bytes()).decode()

@@ -46,6 +46,10 @@ def test_one_switch_halfway_whatever_the_class(score, kind):
     assert [scores[name] for name in SCORES] == pytest.approx([100 * 0.5**0.5, 100, 50, 75, 50, 1])
 
 
+def test_a_failed_export_of_the_truth_is_refused(score):
+    assert "truth.txt: there is no true box" in score([], animal([1, 2], 1), fails=True)
+
+
 def test_distractors_are_forgiven_in_mot17_style_truth_only(score):
     tracks = animal([1, 2], 1) + animal([1, 2], 2, left=50)
     ignored = animal([1, 2], 2, left=50, flag=0, kind=7)

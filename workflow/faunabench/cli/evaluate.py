@@ -66,6 +66,8 @@ def _score_tracks(args: Namespace) -> dict[str, Any]:
         for each in find_sequences(args.truth, args.only)
     ]
     pairs = read_pairs(sequences, args.prediction)
+    if not any(len(truth) for truth, _ in pairs.values()):
+        raise InputError(f"{args.truth}: there is no true box to score against")
 
     scores = score_sequences(pairs)
     record = (args.prediction if args.prediction.is_dir() else args.prediction.parent) / "run.json"

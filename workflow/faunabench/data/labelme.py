@@ -34,7 +34,11 @@ def labelme_sources(path: Path) -> list[Path]:
 def read_labelme(path: Path, scratch: Path) -> list[LabelledImage]:
     """An image without a file is unlabelled, not empty. An embedded one goes into `scratch`."""
     root, images = path if path.is_dir() else path.parent, []
-    for file in labelme_files(path):
+    files = labelme_files(path)
+    beside = {each.with_suffix(".json") for each in (list_images(path) if path.is_dir() else ())}
+    for file in filter(Path.is_file, sorted(beside.difference(files))):
+        read_json(file)  # one that is empty or cut off must not pass for an unlabelled image
+    for file in files:
         content, folder = read_json(file), file.parent.relative_to(root)
         with blamed_on(str(file)):
             stated = PureWindowsPath(content["imagePath"])
