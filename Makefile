@@ -26,7 +26,7 @@ format: $(INSTALLED)
 	$(BIN)/snakefmt Snakefile workflow/rules
 
 test: $(INSTALLED)
-	$(PYTEST) -m "not long" --dist loadfile
+	$(PYTEST) -m "not long and not accuracy" --dist loadfile
 
 test-long: $(INSTALLED)
 	$(PYTEST) -m long --dist loadgroup --durations=10
@@ -39,6 +39,7 @@ bench: $(INSTALLED) .venv-boxmot11
 	$(BIN)/python benchmarks/codino.py
 	$(BIN)/python benchmarks/evaluate.py
 	$(BIN)/python benchmarks/analysis.py
+	$(PYTEST) -m accuracy
 
 parity: $(INSTALLED) .venv-boxmot11
 	$(BIN)/python benchmarks/parity.py

@@ -261,7 +261,7 @@ def test_two_nodes_resume_exactly_after_a_kill(slurm, scenes, tmp_path):
     assert_same_training(tmp_path / "whole", tmp_path / "cut")
 
 
-@pytest.mark.long
+@pytest.mark.accuracy
 def test_from_the_pixels_of_real_footage_to_tracks(cli, shared, tmp_path):
     """This checks the plumbing only: the detector is scored on what it trained on."""
     video = shared / "data/videos/two_flies"
@@ -280,7 +280,7 @@ def test_from_the_pixels_of_real_footage_to_tracks(cli, shared, tmp_path):
     assert scores["combined"]["IDF1"] >= 90
 
 
-@pytest.mark.long
+@pytest.mark.accuracy
 def test_a_short_run_learns_real_pigs(cli, shared, tmp_path):
     """A third of the default run, which reaches more."""
     pigs = shared / "data/pig_images"
