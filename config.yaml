@@ -22,7 +22,7 @@ studies:
     detectors: [yolov8-tiny]
     trackers: [bytetrack, ocsort, cbiou, longterm]
     parameters:
-      yolov8-tiny: {epochs: 3}
+      yolov8-tiny: {epochs: 5}
     oracle: true
     device: cpu
 

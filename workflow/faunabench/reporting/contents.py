@@ -35,7 +35,7 @@ TABLES = {
     "detector_pairs": (["better", "worse"], f"Paired tests of AP. {_PAIRS}"),
     "detector_groups": (["detector", "trait", "group"], "Detectors by time of day and by pen."),
     "image_budget": (["pool", "images"], "AP by the number of training images: means over runs."),
-    "trackers": (RUN_KEYS, f"Trackers: TrackEval's scores, pooled, in percent. {_INTERVALS}"),
+    "trackers": (RUN_KEYS, f"Trackers: TrackEval's metrics, pooled, in percent. {_INTERVALS}"),
     "tracker_pairs": (["detections", "better", "worse"], f"Paired tests of HOTA. {_PAIRS}"),
     "tracker_groups": ([*RUN_KEYS, "trait", "group"], "Trackers by time of day and by pen."),
     "sequences": ([*RUN_KEYS, "sequence"], "Trackers on each sequence."),
