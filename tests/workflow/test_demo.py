@@ -71,8 +71,13 @@ def test_the_demo_gives_the_same_tables_locally_and_on_slurm(
 
 
 def test_a_git_url_installs_what_the_wheel_holds(installed, tmp_path):
+    remote = tmp_path / "remote.git"  # of the files as they are, committed or not
+    run("git", "init", "--bare", remote)
+    git = "git", f"--git-dir={remote}", f"--work-tree={ROOT}"
+    run(*git, "add", "--all")
+    run(*git, "-c", "user.name=test", "-c", "user.email=", "commit", "--message=Snapshot")
     run(sys.executable, "-m", "venv", tmp_path / "env")
-    run(tmp_path / "env/bin/pip", "install", "--no-compile", "--no-deps", f"git+file://{ROOT}")
+    run(tmp_path / "env/bin/pip", "install", "--no-compile", "--no-deps", f"git+file://{remote}")
     [home] = tmp_path.glob("env/lib/*/site-packages")
     with zipfile.ZipFile(installed[1]) as wheel:
         names = [name for name in wheel.namelist() if name.startswith("faunabench/")]
