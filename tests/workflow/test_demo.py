@@ -46,7 +46,7 @@ def test_the_demo_gives_the_same_tables_locally_and_on_slurm(
     assert {row["data"] for row in copy.table("trackers") + copy.table("detectors")} == {
         "simulated"
     }
-    assert ["told the number" in row["notes"] for row in detected] == [False, False, False, True]
+    assert [row["notes"] for row in detected] == ["", "", "", "told the number of animals"]
     assert len(list(read_video(copy.results / "clip.mp4"))) == 200
     assert "Simulated data" in (copy.results / "report.html").read_text()
 
