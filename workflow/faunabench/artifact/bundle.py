@@ -49,23 +49,23 @@ def write_artifact(
     study: Path, sequences: Mapping[str, Path], footage: bool, archive: Path
 ) -> None:
     """`sequences` has the footage that was scored, by its folder under `annotations/`."""
-    workflow, name = read_json(study / "state/workflow.json"), Outline.read(study).name
+    workflow, outline = read_json(study / "state/workflow.json"), Outline.read(study)
     places = {path: f"annotations/{label}" for label, path in sequences.items()}
     scrubber = Scrubber({study: ".", PAPERS: "published", Path.cwd(): "workdir"} | places)
     outputs = [Path(each) for job in workflow["jobs"] for each in job["outputs"]]
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=study) as scratch:
         folder = Path(scratch)
-        for file in _published(study, outputs, footage):
+        for file in set(_published(study, outputs, footage)):
             _copy(file, folder / file.relative_to(study), scrubber)
         if study / "dataset" in outputs:
             annotations.export_images(study / "dataset", folder / "dataset")
         for label, path in sequences.items():
             annotations.export_sequences(path, folder / "annotations" / label)
-        if paper := Outline.read(study).paper:
+        if paper := outline.paper:
             shutil.copytree(PAPERS / paper, folder / "published" / paper)
         config = workflow["config"] | {
-            "run": [name],
-            "studies": {name: workflow["config"]["studies"][name]},
+            "run": [outline.name],
+            "studies": {outline.name: workflow["config"]["studies"][outline.name]},
         }
         _write_workflow(workflow | {"config": config}, scrubber, folder / "workflow")
         _write_snakemake_report(study, workflow, folder / "workflow/snakemake.html")

@@ -15,7 +15,6 @@ from faunabench.common.files import read_rows, staged_folder, write_text
 from faunabench.common.progress import progress
 from faunabench.data.boxes import Boxes
 from faunabench.data.sequences import Sequence
-from faunabench.data.truth import check_identities
 from faunabench.data.video import write_video
 from faunabench.reporting.overlay import draw_frame
 from faunabench.reporting.spreadsheets import to_csv, write_long_csv
@@ -30,9 +29,7 @@ def write_results(
 ) -> pd.DataFrame:
     """Returns the table of animals."""
     file = tracks_folder / f"{sequence.name}.txt" if tracks_folder.is_dir() else tracks_folder
-    tracks = sequence.read_table(file)
-    check_identities(file, tracks)
-    tracks = tracks.spanning(min(sequence.first_frame, tracks.first_frame), 0)
+    tracks = sequence.read_tracks(file)
     times = sequence.frame_times(tracks.n_frames)
     if times is not None and len(times) < tracks.n_frames:
         raise InputError(f"{file}, frame {tracks.frames[-1]}: past the video's {len(times)} frames")

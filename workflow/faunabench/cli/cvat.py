@@ -8,7 +8,6 @@ from faunabench.common.errors import InputError
 from faunabench.common.files import staged_folder
 from faunabench.data.cvat import write_cvat_tracks
 from faunabench.data.sequences import find_sequences
-from faunabench.data.truth import check_identities
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -24,7 +23,5 @@ def run(args: Namespace) -> None:
             name = f"{sequence.name}.xml"
             if (args.output / name).exists():
                 raise InputError(f"{args.output / name}: exists, and may hold your corrections")
-            tracks = sequence.read_table(file := args.tracks / f"{sequence.name}.txt")
-            check_identities(file, tracks)
-            tracks = tracks.spanning(min(sequence.first_frame, tracks.first_frame), 0)
+            tracks = sequence.read_tracks(args.tracks / f"{sequence.name}.txt")
             write_cvat_tracks(scratch / name, tracks, sequence.stated_length() or tracks.n_frames)

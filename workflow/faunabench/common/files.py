@@ -58,6 +58,11 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{path}: not YAML: {' '.join(str(error).split())}") from None
 
 
+def holds(path: Path, *marks: bytes) -> bool:
+    content = path.read_bytes()
+    return all(mark in content for mark in marks)
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

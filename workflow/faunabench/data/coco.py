@@ -9,20 +9,14 @@ import numpy as np
 
 from faunabench.common.errors import InputError, blamed_on
 from faunabench.common.files import read_json, write_json
-from faunabench.data.images import LabelledImage, image_size, list_files, list_images
+from faunabench.data.images import LabelledImage, files_holding, image_size, list_images
 from faunabench.data.splits import split_named_in
 
 
 def coco_files(path: Path) -> list[Path]:
     """The annotation files at `path`. COCO's own captions and keypoints are passed over."""
-    files = list_files(path, {".json"}) if path.is_dir() else [path]
-    return [
-        file
-        for file in files
-        if file.suffix.lower() == ".json"
-        and not file.name.startswith(("captions_", "person_keypoints_"))
-        and all(key in file.read_bytes() for key in (b'"images"', b'"annotations"'))
-    ]
+    marks, others = (b'"images"', b'"annotations"'), ("captions_", "person_keypoints_")
+    return files_holding(path, ".json", *marks, passing_over=others)
 
 
 def coco_sources(path: Path) -> list[Path]:

@@ -10,20 +10,14 @@ import numpy as np
 from faunabench.common.errors import InputError, blamed_on
 from faunabench.common.files import check_size, staged_file
 from faunabench.data.boxes import Boxes
-from faunabench.data.images import LabelledImage, image_size, list_files, list_images
+from faunabench.data.images import LabelledImage, files_holding, image_size, list_images
 from faunabench.data.splits import split_named_in
 
 _CORNERS = ("xtl", "ytl", "xbr", "ybr")
 
 
 def cvat_image_files(path: Path) -> list[Path]:
-    files = list_files(path, {".xml"}) if path.is_dir() else [path]
-    return [
-        file
-        for file in files
-        if file.suffix.lower() == ".xml"
-        and all(tag in file.read_bytes() for tag in (b"<annotations", b"<image "))
-    ]
+    return files_holding(path, ".xml", b"<annotations", b"<image ")
 
 
 def cvat_sources(path: Path) -> list[Path]:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from faunabench.common.errors import InputError
+from faunabench.common.files import holds
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 _EXIF_ORIENTATION = 0x0112
@@ -34,6 +35,18 @@ def list_files(folder: Path, suffixes: set[str]) -> list[Path]:
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
         found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted((path for path in found if path.suffix.lower() in suffixes), key=natural_order)
+
+
+def files_holding(
+    path: Path, suffix: str, *marks: bytes, passing_over: tuple[str, ...] = ()
+) -> list[Path]:
+    """The files at or below `path` that have this suffix and contain all of the marks.
+
+    Those whose names start with one of `passing_over` are not read.
+    """
+    files = list_files(path, {suffix}) if path.is_dir() else [path]
+    files = [file for file in files if not file.name.startswith(passing_over)]
+    return [file for file in files if file.suffix.lower() == suffix and holds(file, *marks)]
 
 
 def list_images(folder: Path) -> list[Path]:

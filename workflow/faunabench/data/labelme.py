@@ -11,20 +11,14 @@ import numpy as np
 from faunabench.common.errors import InputError, blamed_on
 from faunabench.common.files import read_json, write_text
 from faunabench.data.boxes import to_xyxy
-from faunabench.data.images import LabelledImage, image_size, list_files, list_images
+from faunabench.data.images import LabelledImage, files_holding, image_size, list_images
 from faunabench.data.splits import split_named_in
 
 _OUTLINES = ("rectangle", "polygon", "mask", "oriented_rectangle", "rotation")
 
 
 def labelme_files(path: Path) -> list[Path]:
-    files = list_files(path, {".json"}) if path.is_dir() else [path]
-    return [
-        file
-        for file in files
-        if file.suffix.lower() == ".json"
-        and all(key in file.read_bytes() for key in (b'"shapes"', b'"imagePath"'))
-    ]
+    return files_holding(path, ".json", b'"shapes"', b'"imagePath"')
 
 
 def labelme_sources(path: Path) -> list[Path]:

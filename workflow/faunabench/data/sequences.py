@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from faunabench.common.errors import InputError, unknown
-from faunabench.common.files import read_text
+from faunabench.common.files import holds, read_text
 from faunabench.data.boxes import Boxes
 from faunabench.data.images import list_images, natural_order, read_image
 from faunabench.data.mot import MAX_FRAME, read_mot
@@ -145,6 +145,12 @@ class Sequence:
             raise InputError(f"{self.path}: has no det/det.txt; give a detector, or use the oracle")
         return self.read_table(self.detections_file).scored()
 
+    def read_tracks(self, path: Path) -> Boxes:
+        """A tracker's output, from the sequence's first frame on."""
+        tracks = self.read_table(path)
+        check_identities(path, tracks)
+        return tracks.spanning(min(self.first_frame, tracks.first_frame), 0)
+
     def read_table(self, path: Path) -> Boxes:
         boxes = read_mot(path, self.point_size)
         if self.length and boxes.n_frames > self.length:
@@ -256,7 +262,7 @@ def _from_folder(folder: Path, table: Path | None = None) -> Sequence:
 
 def _holds_tracks(path: Path) -> bool:
     """Cameras and editors leave XML files beside videos too."""
-    return path.is_file() and all(tag in path.read_bytes() for tag in (b"<annotations", b"<track "))
+    return path.is_file() and holds(path, b"<annotations", b"<track ")
 
 
 def _read_info(path: Path) -> dict[str, str]:

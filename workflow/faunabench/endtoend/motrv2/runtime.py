@@ -12,8 +12,7 @@ from faunabench.endtoend.detr.layers import Memory
 from faunabench.endtoend.detr.losses import corners
 from faunabench.endtoend.motrv2.network import Motrv2, Queries
 from faunabench.endtoend.runtime import Found, Runtime
-
-DUPLICATE_IOU = 0.7
+from faunabench.evaluation.identity_failures import DUPLICATE_IOU
 
 
 class Motrv2Runtime(Runtime):
