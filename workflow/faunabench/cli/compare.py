@@ -10,8 +10,8 @@ from faunabench.cli.options import add_output, add_seed
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_json, staged_folder
 lazy from faunabench.data.datasets import open_dataset
-lazy from faunabench.data.sequences import find_sequences
-lazy from faunabench.data.splits import given_splits, read_metadata
+lazy from faunabench.data.sequences import find_sequences, given_splits
+lazy from faunabench.data.splits import read_metadata
 lazy from faunabench.evaluation.pooling import DetectionResults, TrackResults
 lazy from faunabench.evaluation.tracks import COUNTS_VERSION
 lazy from faunabench.evaluation.uncertainty import compare

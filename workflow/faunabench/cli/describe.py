@@ -9,8 +9,8 @@ from faunabench.cli.options import add_output, add_seed
 from faunabench.common.errors import InputError, unknown
 from faunabench.common.files import read_json, staged_folder
 lazy from faunabench.data.datasets import is_dataset, open_dataset
-lazy from faunabench.data.sequences import find_sequences
-lazy from faunabench.data.splits import given_splits, read_metadata
+lazy from faunabench.data.sequences import find_sequences, given_splits
+lazy from faunabench.data.splits import read_metadata
 lazy from faunabench.data.statistics import Video, image_tables, video_tables
 lazy from faunabench.reporting.dataset_figures import image_figures, video_figures
 lazy from faunabench.reporting.spreadsheets import to_csv

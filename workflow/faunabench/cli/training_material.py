@@ -10,8 +10,8 @@ from typing import Any
 from faunabench.cli.options import add_only
 from faunabench.common.errors import InputError, unknown
 from faunabench.data.boxes import Boxes
-from faunabench.data.sequences import Sequence, find_sequences
-from faunabench.data.splits import given_splits, split_videos
+from faunabench.data.sequences import Sequence, find_sequences, given_splits
+from faunabench.data.splits import split_videos
 lazy from faunabench.data.coco import read_detections
 lazy from faunabench.data.datasets import open_dataset
 lazy from faunabench.endtoend.material import Material

@@ -19,8 +19,8 @@ from faunabench.data.cvat import cvat_image_files, cvat_sources, read_cvat_image
 from faunabench.data.images import LabelledImage, image_size, write_jpeg
 from faunabench.data.labelme import labelme_files, labelme_sources, read_labelme
 from faunabench.data.omission import NOTHING, Omission
-from faunabench.data.sequences import Sequence, find_sequences, list_sequences
-from faunabench.data.splits import SPLITS, given_splits, read_metadata, split_images, split_videos
+from faunabench.data.sequences import Sequence, find_sequences, given_splits, list_sequences
+from faunabench.data.splits import SPLITS, read_metadata, split_images, split_videos
 from faunabench.data.truth import counted
 from faunabench.data.yolo import is_yolo, read_yolo, yolo_sources
 

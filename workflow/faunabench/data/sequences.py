@@ -3,7 +3,7 @@
 import configparser
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from faunabench.data.boxes import Boxes
 from faunabench.data.images import list_images, natural_order, read_image
 from faunabench.data.mot import MAX_FRAME, read_mot
 from faunabench.data.outline import Outline, within
+from faunabench.data.splits import read_metadata
 from faunabench.data.truth import check_identities, counted
 lazy from faunabench.data.video import read_video, video_frame_rate, video_frame_times, video_length
 
@@ -196,6 +197,16 @@ def list_sequences(path: Path) -> list[Sequence]:
         if entry.is_dir() and (_has_parts(entry) or _videos(entry))
     ]
     return folders + [_from_file(video) for video in _videos(path)]
+
+
+def given_splits(folder: Path, sequences: Iterable[Sequence]) -> dict[str, str | None]:
+    """The split that `metadata.csv` gives each of these sequences of the folder, if any."""
+    metadata = read_metadata(folder)
+    known = [each.name for each in find_sequences(folder)] if metadata else []
+    for name in metadata:
+        if name not in known:  # a misspelt test video would be trained on
+            raise InputError(f"{folder / 'metadata.csv'}: {unknown('sequence', name, known)}")
+    return {each.name: metadata.get(each.name, {}).get("split") for each in sequences}
 
 
 def _visible(folder: Path) -> list[Path]:

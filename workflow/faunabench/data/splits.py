@@ -10,7 +10,6 @@ from pathlib import Path, PurePosixPath
 from faunabench.common.errors import InputError, unknown
 from faunabench.common.files import read_rows
 from faunabench.data.images import LabelledImage, natural_order
-from faunabench.data.sequences import Sequence, find_sequences
 
 log = logging.getLogger(__name__)
 
@@ -42,16 +41,6 @@ def read_metadata(folder: Path) -> dict[str, dict[str, str]]:
         if row and ("name" not in row or metadata.setdefault(row["name"], row) != row):
             raise InputError(f"{path}, line {number}: the name is missing or repeated")
     return metadata
-
-
-def given_splits(folder: Path, sequences: Iterable[Sequence]) -> dict[str, str | None]:
-    """The split that `metadata.csv` gives each of these sequences of the folder, if any."""
-    metadata = read_metadata(folder)
-    known = [each.name for each in find_sequences(folder)] if metadata else []
-    for name in metadata:
-        if name not in known:  # a misspelt test video would be trained on
-            raise InputError(f"{folder / 'metadata.csv'}: {unknown('sequence', name, known)}")
-    return {each.name: metadata.get(each.name, {}).get("split") for each in sequences}
 
 
 def hold_out(names: Iterable[str], share: float, seed: int) -> set[str]:
