@@ -53,8 +53,8 @@ def paper_values(tracker: str, **changes: object) -> dict:
     return resolve(tracker, method.parameters, method.presets.get("pigbench", {}), changes)
 
 
-def run_boxmot11(jobs: list[tuple[str, dict, Case]]) -> list[tuple[Boxes, float]]:
-    """Return each job's tracks, and the CPU seconds that the tracker's updates took."""
+def run_boxmot11(jobs: list[tuple[str, dict, Case]]) -> list[tuple[Boxes, float, float]]:
+    """Return each job's tracks, the CPU seconds of the tracker's updates, and the peak GB."""
     if not PYTHON.exists():
         sys.exit(f"{PYTHON}: not found; `make .venv-boxmot11` builds that environment")
     with tempfile.TemporaryDirectory() as scratch:
@@ -90,9 +90,9 @@ def _save(file: Path, case: Case) -> None:
     np.savez(file, **{name: array for name, array in arrays.items() if array is not None})
 
 
-def _load(file: str, case: Case) -> tuple[Boxes, float]:
+def _load(file: str, case: Case) -> tuple[Boxes, float, float]:
     with np.load(file) as result:
-        rows, seconds = result["rows"], float(result["seconds"])
+        rows, cost = result["rows"], result["cost"].tolist()
     first = case.detections.first_frame
     tracks = Boxes.from_rows(
         rows[:, 0] + first,
@@ -102,4 +102,4 @@ def _load(file: str, case: Case) -> tuple[Boxes, float]:
         first_frame=first,
         n_frames=case.detections.n_frames,
     )
-    return tracks, seconds
+    return tracks, *cost

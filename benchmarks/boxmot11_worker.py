@@ -4,6 +4,7 @@ import importlib
 import inspect
 import json
 import os
+import re
 import sys
 import time
 from pathlib import Path
@@ -74,7 +75,8 @@ def run(job):
         seconds += time.process_time() - start
         if len(tracks):
             rows.append(np.column_stack([np.full(len(tracks), index), tracks[:, :6]]))
-    np.savez(job["output"], rows=np.concatenate(rows), seconds=seconds)
+    peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]
+    np.savez(job["output"], rows=np.concatenate(rows), cost=[seconds, int(peak) * 1024 / 1e9])
 
 
 if __name__ == "__main__":
