@@ -13,9 +13,9 @@ from tabulate import tabulate
 from faunabench.cli.main import main
 from faunabench.common.files import write_json
 from faunabench.data.boxes import Boxes
-from faunabench.data.coco import write_detections
+from faunabench.data.formats.coco import write_detections
+from faunabench.data.formats.mot import write_mot
 from faunabench.data.images import LabelledImage, write_jpeg
-from faunabench.data.mot import write_mot
 from faunabench.evaluation import uncertainty
 from faunabench.evaluation.detections import average_precision
 from faunabench.evaluation.pooling import DetectionResults, TrackResults

@@ -12,7 +12,7 @@ import numpy as np
 
 from faunabench.common.parameters import resolve
 from faunabench.data.boxes import Boxes, to_xywh
-from faunabench.evaluation.pairing import overlaps
+from faunabench.evaluation.overlap import overlaps
 from faunabench.tracking.methods import METHODS
 
 ROOT = Path(__file__).resolve().parents[1]

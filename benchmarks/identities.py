@@ -15,12 +15,14 @@ from scipy.optimize import linear_sum_assignment
 
 from faunabench.common.parameters import resolve
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import read_mot
-from faunabench.data.sequences import Sequence, find_sequences
+from faunabench.data.formats.mot import read_mot
+from faunabench.data.sequence import Sequence
+from faunabench.data.sequences import find_sequences
 from faunabench.data.simulate import simulate
 from faunabench.data.simulated.arena import Arena
 from faunabench.evaluation.events import identity_counts
-from faunabench.evaluation.pairing import overlaps, pair
+from faunabench.evaluation.overlap import overlaps
+from faunabench.evaluation.pairing import pair
 from faunabench.tracking.cues.patches import Patches
 from faunabench.tracking.method import Cues
 from faunabench.tracking.methods import METHODS

@@ -4,7 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from faunabench.data.sequences import Sequence, find_sequences
+from faunabench.data.sequence import Sequence
+from faunabench.data.sequences import find_sequences
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 RECORDINGS = {

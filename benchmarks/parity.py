@@ -16,8 +16,9 @@ from scipy.spatial import KDTree
 from tabulate import tabulate
 
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import read_mot
-from faunabench.data.sequences import Sequence, find_sequences
+from faunabench.data.formats.mot import read_mot
+from faunabench.data.sequence import Sequence
+from faunabench.data.sequences import find_sequences
 from faunabench.evaluation.pairing import pair
 from faunabench.evaluation.tracks import score_sequences
 from faunabench.tracking.cues.camera import estimate_motion

@@ -4,7 +4,7 @@ import numpy as np
 from trackeval.metrics import CLEAR, HOTA, Count, Identity
 
 from faunabench.data.boxes import Boxes
-from faunabench.evaluation.pairing import overlaps
+from faunabench.evaluation.overlap import overlaps
 
 
 def trackevals_scores(pairs: dict[str, tuple[Boxes, Boxes]]) -> tuple[dict, dict]:

@@ -24,8 +24,8 @@ from faunabench.cli.main import main as faunabench
 from faunabench.data.sequences import find_sequences
 from faunabench.evaluation.pairing import pair
 from faunabench.tracking.catalog import find_tracker
+from faunabench.tracking.cue_names import EMBEDDINGS
 from faunabench.tracking.cues.cache import CachedCue
-from faunabench.tracking.cues.names import EMBEDDINGS
 from faunabench.tracking.cues.supply import CueSupply
 from faunabench.tracking.settings import Settings, choose_settings
 from faunabench.tuning.objective import Case, Objective

@@ -13,7 +13,8 @@ lazy from boxmot.reid.core.registry import ReIDModelRegistry
 from races.formats import decode, opencv_frames
 from races.race import DEVICE, Race, around, call, command, script
 lazy from faunabench.data.sequences import find_sequences
-lazy from faunabench.tracking.cues import extraction, names
+lazy from faunabench.tracking.cue_names import MOTIONS
+lazy from faunabench.tracking.cues import extraction
 lazy from races import inputs
 
 RESNET, OSNET = "resnet18.pth", "osnet_x1_0_msmt17.pt"
@@ -66,7 +67,7 @@ def embed_with_timm(folder):
 
 def estimate(folder, method):
     [sequence] = find_sequences(folder / "videos")
-    motion = names.MOTIONS[method]
+    motion = MOTIONS[method]
     return lambda: extraction.extract_motion(Path(), sequence, sequence.detections(), motion)
 
 

@@ -12,7 +12,8 @@ lazy from trackers.io.mot import load_mot_file
 
 from races.race import Race, around, call
 lazy from faunabench.api import read
-lazy from faunabench.data import coco, cvat, datasets, mot, video
+lazy from faunabench.data import datasets, video
+lazy from faunabench.data.formats import coco, cvat, mot
 lazy from races import inputs
 
 TABLE, VIDEO = "tracks/pen0.txt", "videos/pen0/video.mp4"

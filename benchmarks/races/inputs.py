@@ -13,11 +13,11 @@ import numpy as np
 
 from faunabench.common.files import write_json, write_text
 from faunabench.data.boxes import Boxes, to_xyxy
-from faunabench.data.coco import write_detections
-from faunabench.data.cvat import write_cvat_tracks
+from faunabench.data.formats.coco import write_detections
+from faunabench.data.formats.cvat import write_cvat_tracks
+from faunabench.data.formats.labelme import write_labelme
+from faunabench.data.formats.mot import write_mot
 from faunabench.data.images import write_jpeg
-from faunabench.data.labelme import write_labelme
-from faunabench.data.mot import write_mot
 from faunabench.data.simulated.pen import Pen
 from faunabench.data.video import write_video
 from faunabench.evaluation.tracks import score_sequences

@@ -12,7 +12,7 @@ from races.race import DEVICE, Race, around, call, command, script
 lazy from faunabench.cli.main import main
 lazy from faunabench.common.parameters import resolve
 lazy from faunabench.data.datasets import open_dataset
-lazy from faunabench.data.mot import read_mot
+lazy from faunabench.data.formats.mot import read_mot
 lazy from faunabench.data.video import read_video
 lazy from faunabench.detection import checkpoints
 lazy from faunabench.detection.catalog import make_family, make_recipe
@@ -89,7 +89,7 @@ def our_batches(folder, name):
 def mmyolos_dataset(folder, name):
     """Its stock pipeline, at the recipe's size."""
     config, size = mmdet_peer.yolo_config(make_recipe(name, {})), make_recipe(name, {})["size"]
-    steps = [step for step in config.train_pipeline if step.type != "mmdet.Albu"]
+    steps = [step for step in config.train_dataloader.dataset.pipeline if step.type != "mmdet.Albu"]
     for step in steps:
         step.update({"img_scale": (size, size)} if "img_scale" in step else {})
         step.update({"border": (-size // 2,) * 2} if "border" in step else {})

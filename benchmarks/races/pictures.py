@@ -7,7 +7,7 @@ lazy import supervision
 
 from races.formats import VIDEO, decode
 from races.race import Race, around, command, script
-lazy from faunabench.data.video import read_video, write_video
+lazy from faunabench.data.video import FOR_WATCHING, read_video, write_video
 lazy from races import inputs
 
 
@@ -27,7 +27,7 @@ def annotate_with_supervision(folder):
 
 
 def transcode(folder):
-    return lambda: write_video(Path("out.mp4"), read_video(folder / VIDEO), 15)
+    return lambda: write_video(Path("out.mp4"), read_video(folder / VIDEO), 15, FOR_WATCHING)
 
 
 def races():

@@ -17,7 +17,7 @@ lazy from trackers.tune import Tuner
 
 from races.race import Cost, Race, around, call, command, script
 lazy import faunabench
-lazy from faunabench.data.frames import to_frame
+lazy from faunabench.data.dataframes import to_frame
 lazy from faunabench.data.sequences import find_sequences
 lazy from races import inputs
 

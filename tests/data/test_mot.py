@@ -3,7 +3,7 @@ import pytest
 
 from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import read_mot, write_mot
+from faunabench.data.formats.mot import read_mot, write_mot
 
 CLEAN = "1,7,10.5,20,30,40,0.9,-1,-1,-1\n3,8,11,21.25,31,41,0.5,-1,-1,-1\n"
 AS_SAVED = {

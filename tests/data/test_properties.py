@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from faunabench.data.boxes import Boxes
-from faunabench.data.coco import read_detections, write_detections
-from faunabench.data.cvat import write_cvat_tracks
+from faunabench.data.dataframes import from_frame, to_frame
 from faunabench.data.datasets import open_dataset
-from faunabench.data.frames import from_frame, to_frame
+from faunabench.data.formats.coco import read_detections, write_detections
+from faunabench.data.formats.cvat import write_cvat_tracks
+from faunabench.data.formats.labelme import write_labelme
+from faunabench.data.formats.mot import read_mot, write_mot
 from faunabench.data.images import write_jpeg
-from faunabench.data.labelme import write_labelme
-from faunabench.data.mot import COLUMNS, read_mot, write_mot
+from faunabench.data.rows import COLUMNS
 
 
 @pytest.fixture(params=range(15))

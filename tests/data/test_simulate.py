@@ -3,7 +3,7 @@ import pytest
 
 from faunabench.data.sequences import find_sequences
 from faunabench.data.simulate import simulate
-from faunabench.evaluation.pairing import overlaps
+from faunabench.evaluation.overlap import overlaps
 
 
 @pytest.fixture(scope="module")

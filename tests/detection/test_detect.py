@@ -10,9 +10,9 @@ import torch
 from miniature import serve_miniature
 
 from faunabench.common.ahead import AHEAD
-from faunabench.data.coco import read_detections
+from faunabench.data.formats.coco import read_detections
+from faunabench.data.formats.mot import read_mot
 from faunabench.data.images import list_images, read_image
-from faunabench.data.mot import read_mot
 from faunabench.data.video import write_video
 from faunabench.detection.catalog import make_family, make_recipe
 from faunabench.detection.inference import Detector

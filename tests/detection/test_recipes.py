@@ -4,17 +4,22 @@ import math
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 import torch
 
 from faunabench.common.errors import InputError
+from faunabench.data.datasets import open_dataset
+from faunabench.data.simulate import simulate
 from faunabench.detection.catalog import check_geometry, make_family, make_recipe
 from faunabench.detection.family import Progress, Sample
 from faunabench.detection.inference import Detector
+from faunabench.detection.training.batches import Batches
 from faunabench.detection.training.muon import orthogonalise
 from faunabench.detection.training.ranks import Ranks
 from faunabench.detection.training.trainer import Trainer
+from faunabench.detection.yolo import mosaic
 
 PARAMETERS = {
     "yolox-s": 8_937_682,
@@ -186,3 +191,43 @@ def test_a_geometry_must_share_the_batch_evenly():
 def test_the_catalog_needs_no_torch():
     code = "import sys, faunabench.detection.catalog; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("zoom, flip", [(0.75, False), (0.75, True), (1.5, False), (1.5, True)])
+def test_mixup_equals_mmyolos(zoom, flip, monkeypatch):
+    rng = np.random.default_rng(0)
+    first, second = (
+        Sample(cv2.resize(rng.integers(256, size=(4, 4, 3), dtype=np.uint8), size), xyxy)
+        for size, xyxy in (
+            ((96, 96), white_box().xyxy / 4),
+            ((192, 128), np.float32([[8, 20, 90, 70]])),
+        )
+    )
+    monkeypatch.setattr(np.random, "randint", lambda low, high: high // 4)  # where it crops
+    theirs = mosaic.mmyolo.YOLOXMixUp(
+        (96, 96), (zoom, zoom), flip_ratio=1 - flip
+    ).mix_img_transform(mosaic.as_results(first) | {"mix_results": [mosaic.as_results(second)]})
+    ours = mosaic.blend(first, second, zoom, flip, np.array([0.25, 0.25]))
+    np.testing.assert_allclose(ours.xyxy, theirs["gt_bboxes"].numpy(), atol=1e-3)
+    assert np.abs(ours.image - theirs["img"].astype(int)).mean() < 1
+
+
+def test_kept_images_give_the_mosaics_of_fresh_ones(tmp_path):
+    simulate(tmp_path, 1, 4, 3, 0)
+    family = family_of("yolov8-s", size=192, batch=2)
+    with open_dataset(tmp_path) as images:
+        kept = Batches(family, images, 0, CPU)[0]
+        family.shrinking_beforehand = lambda progress: None
+        for own, fresh in zip(kept, Batches(family, images, 0, CPU)[0], strict=True):
+            np.testing.assert_array_equal(own.image, fresh.image)
+            np.testing.assert_allclose(own.xyxy, fresh.xyxy, atol=1e-3)
+            assert len(own.xyxy)
+
+
+def test_worker_processes_make_the_same_batches(tmp_path):
+    """They start only for a GPU."""
+    simulate(tmp_path, 1, 4, 3, 0)
+    with open_dataset(tmp_path) as images:
+        batches = Batches(family_of("yolox-s", size=96, batch=2, epochs=1), images, 0, CPU)
+        [alone], [helped] = (list(batches.starting_at(1, workers)) for workers in (0, 1))
+    np.testing.assert_array_equal(alone[1].image, helped[1].image)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 
-from faunabench.data.mot import read_mot
+from faunabench.data.formats.mot import read_mot
 from faunabench.data.sequences import find_sequences
 from faunabench.detection import checkpoints
 from faunabench.detection.training.trainer import Trainer
@@ -134,7 +134,7 @@ def test_pooling_keeps_each_folds_values(crossing, cli, tmp_path):
 
 
 def test_crossing_animals_move_a_tenth_of_their_length_and_cross(cli, tmp_path):
-    from faunabench.evaluation.pairing import overlaps
+    from faunabench.evaluation.overlap import overlaps
 
     cli(
         "simulate", "--scene=crossing", "--videos=1", "--frames=100", "--truth-only", "-o", tmp_path

@@ -3,7 +3,7 @@ import json
 import numpy as np
 
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import write_mot
+from faunabench.data.formats.mot import write_mot
 from faunabench.data.sequences import find_sequences
 from faunabench.evaluation.identity_failures import count_conflicts, find_failures
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from faunabench.data.mot import read_mot
+from faunabench.data.formats.mot import read_mot
 
 
 def table(frames=range(1, 31), row="{f},{i},{x},50,20,10,1"):

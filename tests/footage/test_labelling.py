@@ -4,7 +4,7 @@ import pandas as pd
 
 from faunabench.data.boxes import Boxes
 from faunabench.data.datasets import open_dataset
-from faunabench.data.mot import write_mot
+from faunabench.data.formats.mot import write_mot
 from faunabench.data.simulate import simulate
 from faunabench.labelling.trouble import trouble
 

@@ -7,7 +7,7 @@ import pytest
 
 from faunabench.behaviour.measures import Units, per_animal, trajectories
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import write_mot
+from faunabench.data.formats.mot import write_mot
 from faunabench.data.sequences import find_sequences
 from faunabench.data.simulate import simulate
 from faunabench.data.video import read_video

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import faunabench
-from faunabench.data.labelme import write_labelme
+from faunabench.data.formats.labelme import write_labelme
 from faunabench.data.simulate import simulate
 
 TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"

@@ -9,8 +9,8 @@ import pytest
 from matplotlib.text import Text
 
 from faunabench.data.boxes import Boxes
-from faunabench.data.coco import write_detections
 from faunabench.data.datasets import open_dataset
+from faunabench.data.formats.coco import write_detections
 from faunabench.data.images import write_jpeg
 from faunabench.data.simulate import simulate
 from faunabench.data.statistics import image_tables

@@ -3,9 +3,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from faunabench.data.datasets import read_prepared
+from faunabench.data.prepared import read_prepared
 from faunabench.data.simulate import simulate
 from faunabench.study import jobs
+from faunabench.study.outline import outline_of
 from faunabench.study.project import Project
 
 ROOT = Path(__file__).parents[2]
@@ -82,7 +83,7 @@ def test_stills_of_a_held_out_video_are_left_out(videos, cli, tmp_path):
         cli("split", *jobs.data.split(fold).arguments, "-o", tmp_path / stem)
         kept = {image.path.stem for image in read_prepared(tmp_path / stem)}
         assert len(kept) == 3 and stem not in kept
-    assert plan(**given, trackers=["bytetrack"]).outline.trained_on == NAMES[:2]
+    assert outline_of(plan(**given, trackers=["bytetrack"])).trained_on == NAMES[:2]
 
 
 def test_without_folds_a_tracker_is_scored_on_videos_that_it_has_not_seen(videos):

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 from faunabench.cli.main import main
-from faunabench.data.coco import write_detections
-from faunabench.data.datasets import read_prepared, write_manifest
+from faunabench.data.formats.coco import write_detections
 from faunabench.data.images import LabelledImage, write_jpeg
 from faunabench.data.partition import partition
+from faunabench.data.prepared import read_prepared, write_manifest
 from faunabench.reporting import image_budget as reporting
 from faunabench.study.config import ConfigError
 from faunabench.study.image_budget import ImageBudget

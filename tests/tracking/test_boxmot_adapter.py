@@ -8,7 +8,7 @@ from boxmot.trackers.registry import TRACKER_DEFINITIONS, get_tracker_class
 
 from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import read_mot, write_mot
+from faunabench.data.formats.mot import read_mot, write_mot
 from faunabench.data.sequences import find_sequences
 from faunabench.tracking.catalog import find_tracker, tracker_names
 from faunabench.tracking.cues.cache import CachedCue

@@ -8,10 +8,10 @@ import scipy.optimize
 
 from faunabench.common.compiled import kernel
 from faunabench.tracking.core import geometry, kalman, records
-from faunabench.tracking.core.assignment import linear_sum_assignment
 from faunabench.tracking.core.launch import new_store
 from faunabench.tracking.core.matching import match
 from faunabench.tracking.core.neighbours import find_touching
+from faunabench.tuning.assignment import linear_sum_assignment
 
 
 def box(*edges):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import read_mot, write_mot
+from faunabench.data.formats.mot import read_mot, write_mot
 
 HEADER = "from_frame,from_x,from_y,to_frame,to_x,to_y,same\n"
 NORTH, SOUTH, WEST, EAST = (500, 200), (500, 800), (200, 500), (800, 500)

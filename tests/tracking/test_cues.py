@@ -11,9 +11,9 @@ import timm
 import torch
 
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import read_mot
+from faunabench.data.formats.mot import read_mot
+from faunabench.tracking.cue_names import MOTIONS
 from faunabench.tracking.cues.camera import estimate_motion
-from faunabench.tracking.cues.names import MOTIONS
 
 PAN = 20  # pixels a frame, rightwards
 LENGTH = 12

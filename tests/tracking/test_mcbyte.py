@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import read_mot, write_mot
+from faunabench.data.formats.mot import read_mot, write_mot
 from faunabench.tracking.methods import mcbyte
 
 # A red and a blue rod slide past each other, by so much that each box lands nearer the other's.

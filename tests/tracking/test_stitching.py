@@ -3,7 +3,7 @@ import json
 import pytest
 
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import read_mot, write_mot
+from faunabench.data.formats.mot import read_mot, write_mot
 from faunabench.tracking.stitching import Stitching
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import yaml
 
-from faunabench.data.mot import read_mot
+from faunabench.data.formats.mot import read_mot
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.settings import choose_settings
 

@@ -11,7 +11,7 @@ import pytest
 
 from faunabench.common.parameters import resolve
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import read_mot
+from faunabench.data.formats.mot import read_mot
 from faunabench.data.sequences import find_sequences
 from faunabench.evaluation.pairing import pair
 from faunabench.evaluation.tracks import score_sequences

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import read_mot
+from faunabench.data.formats.mot import read_mot
 from faunabench.data.sequences import find_sequences
 from faunabench.evaluation.pairing import pair
 from faunabench.evaluation.tracks import score_sequences

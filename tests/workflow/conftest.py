@@ -48,6 +48,7 @@ class WorkingCopy:
     def planned(self, *targets):
         """How many jobs of each rule a dry run lists."""
         output = self.snakemake("--dry-run", *targets)
+        assert "Traceback" not in output  # Snakemake passes over a rule that fails to plan a job
         counts = re.search(r"Job stats:\n.*\n-.*\n((?:\S+ +\d+\n)+)", output)[1]
         return {rule: int(count) for rule, count in map(str.split, counts.splitlines())}
 

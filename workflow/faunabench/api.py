@@ -13,9 +13,9 @@ import pandas as pd
 
 from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
-from faunabench.data.frames import from_frame, to_frame
-from faunabench.data.mot import read_mot
-from faunabench.data.sequences import Sequence
+from faunabench.data.dataframes import from_frame, to_frame
+from faunabench.data.formats.mot import read_mot
+from faunabench.data.sequence import Sequence
 from faunabench.data.truth import check_identities, counted
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.method import Cues
@@ -62,6 +62,8 @@ def track(
 def evaluate(truth: Table, tracks: Table) -> dict[str, float]:
     """One video's HOTA, DetA, AssA, MOTA, IDF1, IDSW and more, in percent."""
     true, found = _boxes(truth, "truth"), _boxes(tracks, "tracks")
+    if not counted(true).any():
+        raise InputError("truth: there is no true box to score against")
     check_identities("truth", true.select(counted(true)))
     check_identities("tracks", found)
     check_frames(true, found, "truth", "tracks", first_frame=true.first_frame)

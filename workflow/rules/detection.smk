@@ -1,3 +1,6 @@
+from faunabench.detection.catalog import DETECTORS
+
+
 rule train:
     input:
         job_inputs(jobs.detection.train),
@@ -6,6 +9,8 @@ rule train:
         STUDY + "/models/{detector}/curves.csv",
     log:
         STUDY + "/logs/train/{detector}.log",
+    wildcard_constraints:
+        detector="|".join(DETECTORS),
     threads: training_threads
     resources:
         **TRAINING,

@@ -109,5 +109,4 @@ rule lapses:
         faunabench("lapses {params.arguments:q} --output={output:q}")
 
 
-ruleorder: train_tracker > pretrain > choose_run > train
 ruleorder: stitch > pool_folds > track_end_to_end > track

@@ -1,9 +1,12 @@
+from faunabench.study.outline import outline_of
+
+
 rule outline:
     output:
         STUDY + "/study.json",
     localrule: True
     params:
-        outline=lambda wildcards: study_of(wildcards).outline.as_json(),
+        outline=lambda wildcards: outline_of(study_of(wildcards)).as_json(),
     run:
         write_json(Path(output[0]), params.outline)
 

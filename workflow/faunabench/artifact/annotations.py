@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from faunabench.common.files import write_text
-from faunabench.data.datasets import read_prepared, write_manifest
-from faunabench.data.mot import write_mot
+from faunabench.data.formats.mot import write_mot
+from faunabench.data.prepared import read_prepared, write_manifest
 from faunabench.data.sequences import find_sequences
 from faunabench.data.splits import read_metadata
 from faunabench.data.statistics import Video, looks_grey

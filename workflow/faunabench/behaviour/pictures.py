@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from faunabench.behaviour.measures import Units
 from faunabench.data.boxes import Boxes
-from faunabench.data.sequences import Sequence
+from faunabench.data.sequence import Sequence
 from faunabench.reporting import panels
 from faunabench.reporting.overlay import colour_of
 from faunabench.reporting.style import new_figure

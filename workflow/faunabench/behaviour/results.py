@@ -14,8 +14,8 @@ from faunabench.common.errors import InputError
 from faunabench.common.files import read_rows, staged_folder, write_text
 from faunabench.common.progress import progress
 from faunabench.data.boxes import Boxes
-from faunabench.data.sequences import Sequence
-from faunabench.data.video import write_video
+from faunabench.data.sequence import Sequence
+from faunabench.data.video import FOR_WATCHING, write_video
 from faunabench.reporting.overlay import draw_frame
 from faunabench.reporting.spreadsheets import to_csv, write_long_csv
 from faunabench.reporting.style import save_figure
@@ -50,7 +50,7 @@ def write_results(
         if sequence.has_frames:
             kept = dict.fromkeys((frame for _, frames in shown for frame in frames), np.empty(0))
             frames = _overlay(sequence, tracks, min(OVERLAY_SIDE, size.max()), kept)
-            write_video(scratch / "overlay.mp4", frames, sequence.playback_rate())
+            write_video(scratch / "overlay.mp4", frames, sequence.playback_rate(), FOR_WATCHING)
             figures |= {"doubts": pictures.strips(shown, kept, tracks, sequence)} if shown else {}
         for name, figure in figures.items():
             save_figure(figure, scratch, name)
@@ -70,7 +70,7 @@ def _overlay(
     sequence: Sequence, tracks: Boxes, side: int, kept: dict[int, np.ndarray]
 ) -> Iterator[np.ndarray]:
     """On the way, the frames whose numbers are in `kept` are put there."""
-    frames = progress(sequence.frames(), f"{sequence.name}: drawing", sequence.stated_length())
+    frames = progress(sequence.frames(), f"{sequence.name}: drawing", tracks.n_frames or None)
     index = -1
     for index, pixels in enumerate(frames):
         if index + tracks.first_frame in kept:

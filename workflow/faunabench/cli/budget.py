@@ -8,7 +8,7 @@ from pathlib import Path
 from faunabench.cli.options import add_output, add_seed, positive
 from faunabench.common.errors import InputError
 from faunabench.common.files import staged_folder
-from faunabench.data.datasets import read_prepared, write_manifest
+from faunabench.data.prepared import read_prepared, write_manifest
 from faunabench.detection.pools import Experiment, Pools
 lazy from faunabench.reporting.image_budget import write_summary
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from faunabench.cli.options import add_only, add_output
 from faunabench.common.errors import InputError
 from faunabench.common.files import staged_folder
-from faunabench.data.cvat import write_cvat_tracks
+from faunabench.data.formats.cvat import write_cvat_tracks
 from faunabench.data.sequences import find_sequences
 
 

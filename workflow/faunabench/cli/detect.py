@@ -9,8 +9,8 @@ from pathlib import Path
 from faunabench.cli import options
 from faunabench.common.errors import InputError
 from faunabench.common.files import staged_folder
-from faunabench.data.coco import write_detections
 from faunabench.data.datasets import is_dataset, open_dataset
+from faunabench.data.formats.coco import write_detections
 from faunabench.data.images import IMAGE_SUFFIXES, list_images
 from faunabench.data.sequences import list_sequences
 from faunabench.data.splits import SPLITS, most_held_out

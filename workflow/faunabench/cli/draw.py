@@ -4,9 +4,9 @@ from pathlib import Path
 
 from faunabench.cli.options import add_only, add_output, positive
 from faunabench.common.errors import InputError
-lazy from faunabench.data.mot import read_mot
+lazy from faunabench.data.formats.mot import read_mot
 lazy from faunabench.data.sequences import find_sequences
-lazy from faunabench.data.video import write_video
+lazy from faunabench.data.video import FOR_WATCHING, write_video
 lazy from faunabench.reporting.overlay import draw_tracks
 
 
@@ -35,4 +35,4 @@ def run(args: Namespace) -> None:
         raise InputError(f"{args.output}: is the input video; write to another file")
     file = args.tracks / f"{sequence.name}.txt" if args.tracks.is_dir() else args.tracks
     frames = draw_tracks(sequence, read_mot(file), args.size)
-    write_video(args.output, islice(frames, args.frames), sequence.playback_rate())
+    write_video(args.output, islice(frames, args.frames), sequence.playback_rate(), FOR_WATCHING)

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from faunabench.cli.options import add_device
 from faunabench.cli.tracking_options import add_sequences, sequences_with_frames
 from faunabench.common.files import staged_folder
-from faunabench.tracking.cues.names import DEFAULT_EMBEDDER
+from faunabench.tracking.cue_names import DEFAULT_EMBEDDER
 lazy from faunabench.tracking.cues.extraction import extract_embeddings, make_embedder
 
 log = logging.getLogger(__name__)

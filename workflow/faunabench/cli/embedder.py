@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from faunabench.cli.options import add_output
-from faunabench.tracking.cues.names import DEFAULT_EMBEDDER
+from faunabench.tracking.cue_names import DEFAULT_EMBEDDER
 lazy from faunabench.tracking.cues.networks import build_network, read_weights, save_weights
 
 

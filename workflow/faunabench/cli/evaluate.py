@@ -10,8 +10,8 @@ lazy from tabulate import tabulate
 from faunabench.cli.options import add_only, add_point_size, add_seed
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_json, write_json
-lazy from faunabench.data.coco import read_detections
 lazy from faunabench.data.datasets import open_dataset
+lazy from faunabench.data.formats.coco import read_detections
 lazy from faunabench.data.sequences import find_sequences
 lazy from faunabench.data.splits import most_held_out
 lazy from faunabench.data.traits import flag

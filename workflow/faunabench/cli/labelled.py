@@ -7,7 +7,7 @@ from pathlib import Path
 lazy import numpy as np
 
 from faunabench.common.errors import InputError
-lazy from faunabench.data.coco import read_detections
+lazy from faunabench.data.formats.coco import read_detections
 lazy from faunabench.data.images import LabelledImage
 lazy from faunabench.data.splits import most_held_out
 lazy from faunabench.evaluation.detections import by_image

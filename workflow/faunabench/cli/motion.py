@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from faunabench.cli.tracking_options import add_sequences, sequences_with_frames
 from faunabench.common.files import staged_folder
-from faunabench.tracking.cues.names import MOTIONS
+from faunabench.tracking.cue_names import MOTIONS
 lazy from faunabench.tracking.cues.extraction import extract_motion
 
 log = logging.getLogger(__name__)

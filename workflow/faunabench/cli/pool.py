@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from faunabench.cli.options import add_output
-from faunabench.tracking.runner import pool_folders
+from faunabench.tracking.folders import pool_folders
 
 
 def configure(parser: ArgumentParser) -> None:

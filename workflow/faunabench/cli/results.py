@@ -9,7 +9,8 @@ lazy import pandas as pd
 from faunabench.cli.options import above_zero, add_only, add_output
 from faunabench.common.errors import InputError
 from faunabench.common.files import write_text
-from faunabench.data.sequences import Sequence, find_sequences
+from faunabench.data.sequence import Sequence
+from faunabench.data.sequences import find_sequences
 lazy from faunabench.behaviour.measures import Units
 lazy from faunabench.behaviour.results import write_results
 lazy from faunabench.reporting.spreadsheets import to_csv

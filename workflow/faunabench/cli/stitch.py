@@ -5,7 +5,7 @@ from pathlib import Path
 
 from faunabench.cli.options import add_output
 from faunabench.cli.tracking_options import add_stitching
-from faunabench.tracking.runner import stitch_folder
+from faunabench.tracking.folders import stitch_folder
 from faunabench.tracking.stitching import Stitching
 
 

@@ -19,7 +19,8 @@ from faunabench.cli.options import (
 from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
 from faunabench.data.outline import read_outline, within
-from faunabench.data.sequences import Sequence, find_sequences
+from faunabench.data.sequence import Sequence
+from faunabench.data.sequences import find_sequences
 from faunabench.tracking.method import Method
 from faunabench.tracking.stitching import Stitching
 lazy from faunabench.detection.inference import Detector

@@ -10,10 +10,11 @@ from typing import Any
 from faunabench.cli.options import add_only
 from faunabench.common.errors import InputError, unknown
 from faunabench.data.boxes import Boxes
-from faunabench.data.sequences import Sequence, find_sequences, given_splits
+from faunabench.data.sequence import Sequence
+from faunabench.data.sequences import find_sequences, given_splits
 from faunabench.data.splits import split_videos
-lazy from faunabench.data.coco import read_detections
 lazy from faunabench.data.datasets import open_dataset
+lazy from faunabench.data.formats.coco import read_detections
 lazy from faunabench.endtoend.material import Material
 
 log = logging.getLogger(__name__)
@@ -61,8 +62,7 @@ def open_material(args: Namespace, recipe: Mapping[str, Any]) -> Iterator[Materi
     def detect(sequence: Sequence) -> Boxes:
         if not proposes:
             return Boxes.from_rows([], [], first_frame=sequence.first_frame)
-        boxes = sequence.detections(args.detections, args.oracle)
-        return boxes.spanning(min(sequence.first_frame, boxes.first_frame), 0)
+        return sequence.aligned(sequence.detections(args.detections, args.oracle))
 
     with ExitStack() as stack:
         images = stack.enter_context(open_dataset(args.images, args.seed)) if args.images else []

@@ -89,6 +89,8 @@ def _imports(text: bytes, package: str | None) -> list[str]:
     """The names that a module's top level imports, some of which are modules."""
     names = []
     for node in ast.parse(text).body:
+        if getattr(node, "is_lazy", False):  # compiled code cannot use these
+            continue
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):

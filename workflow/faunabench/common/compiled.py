@@ -12,6 +12,11 @@ from functools import update_wrapper
 from pathlib import Path
 from typing import Any
 
+lazy import numba
+lazy from numba.extending import register_jitable
+
+lazy from faunabench.common.code_cache import CodeCache
+
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _unregistered: list[tuple[Callable[..., Any], dict[str, Any]]] = []
 _sources: dict[str, bytes] = {}  # by module name, as they were when imported
@@ -35,10 +40,6 @@ class _Entry:
         return self._build()._numba_type_
 
     def _build(self) -> Any:
-        import numba
-        from numba.extending import register_jitable
-
-        from faunabench.common.code_cache import CodeCache
 
         with _lock:
             while _unregistered:

@@ -3,6 +3,8 @@
 import logging
 import os
 
+lazy import torch
+
 from faunabench.common.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -10,7 +12,6 @@ log = logging.getLogger(__name__)
 
 def choose_device(requested: str | None) -> str:
     """Return "cpu" or "cuda". A GPU that was asked for is never replaced by the CPU."""
-    import torch
 
     if requested == "cuda" and not torch.cuda.is_available():
         raise InputError("device cuda was asked for, but torch finds no usable GPU here")

@@ -1,7 +1,7 @@
 """The one kind of error that a user can mend."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -18,11 +18,13 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
 
 
 @contextmanager
-def blamed_on(place: str) -> Iterator[None]:
-    """A missing key or a wrong value in the block is a fault of the input, at this place."""
+def blamed_on(place: str | Callable[[], str]) -> Iterator[None]:
+    """A missing key or a wrong value in the block is a fault of the input, at this place.
+
+    A function lets one block span a long loop, and say how far that had come.
+    """
     try:
         yield
-    except KeyError as error:
-        raise InputError(f"{place}: has no {error}") from None
-    except (AttributeError, TypeError, ValueError) as error:
-        raise InputError(f"{place}: {error}") from None
+    except (KeyError, AttributeError, TypeError, ValueError) as error:
+        cause = f"has no {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{place() if callable(place) else place}: {cause}") from None

@@ -1,5 +1,7 @@
 """The one form that a video's boxes have inside the package."""
 
+import math
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -35,11 +37,11 @@ class Boxes:
         order = np.argsort(index, kind="stable")
 
         def column(values: ArrayLike, dtype: type) -> np.ndarray:
-            return np.broadcast_to(np.asarray(values, dtype), index.shape)[order]
+            return np.broadcast_to(np.asarray(values, dtype), index.shape).take(order)
 
         return cls(
             np.concatenate([[0], np.bincount(index, minlength=n_frames).cumsum()]),
-            np.asarray(xywh, np.float64).reshape(-1, 4)[order],
+            np.asarray(xywh, np.float64).reshape(-1, 4).take(order, axis=0),
             column(ids, np.int64),
             column(scores, np.float64),
             column(classes, np.int64),
@@ -66,12 +68,17 @@ class Boxes:
     def rows(self, index: int) -> slice:
         return slice(self.offsets[index], self.offsets[index + 1])
 
+    def rows_by_id(self) -> list[np.ndarray]:
+        """Each identity's rows, in the order of time."""
+        order = np.argsort(self.ids, kind="stable")
+        return np.split(order, np.flatnonzero(np.diff(self.ids[order])) + 1) if len(order) else []
+
     def select(self, keep: np.ndarray) -> Self:
         """Keep the rows where the (n,) mask is true."""
         return replace(
             self,
             offsets=np.concatenate([[0], np.cumsum(keep)])[self.offsets],
-            xywh=self.xywh[keep],
+            xywh=self.xywh.compress(keep, axis=0),
             ids=self.ids[keep],
             scores=self.scores[keep],
             classes=self.classes[keep],
@@ -95,3 +102,11 @@ def to_xyxy(xywh: np.ndarray) -> np.ndarray:
 
 def to_xywh(xyxy: np.ndarray) -> np.ndarray:
     return np.concatenate([xyxy[:, :2], xyxy[:, 2:] - xyxy[:, :2]], axis=1)
+
+
+def box_round(xs: Collection[float], ys: Collection[float]) -> list[float]:
+    """Left, top, width and height of one outline. For so few points, NumPy would be slower."""
+    if not math.isfinite(sum(xs) + sum(ys)):
+        return [math.nan] * 4
+    left, top = min(xs), min(ys)
+    return [left, top, max(xs) - left, max(ys) - top]

@@ -1,52 +1,36 @@
 """Labelled images from any supported source, each with a split."""
 
 import logging
-import os
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from pkgutil import resolve_name
 
 import numpy as np
 
 from faunabench.common.errors import InputError, unknown
-from faunabench.common.files import read_json, staged_folder, write_json
-from faunabench.data.coco import coco_files, coco_sources, read_coco
-from faunabench.data.cvat import cvat_image_files, cvat_sources, read_cvat_images
-from faunabench.data.images import LabelledImage, image_size, write_jpeg
-from faunabench.data.labelme import labelme_files, labelme_sources, read_labelme
+from faunabench.common.files import staged_folder
+from faunabench.data.images import Format, LabelledImage, image_size, write_jpeg
 from faunabench.data.omission import NOTHING, Omission
-from faunabench.data.sequences import Sequence, find_sequences, given_splits, list_sequences
+from faunabench.data.prepared import manifest_at, read_prepared, write_manifest
+from faunabench.data.sequence import Sequence
+from faunabench.data.sequences import find_sequences, given_splits, list_sequences
 from faunabench.data.splits import SPLITS, read_metadata, split_images, split_videos
 from faunabench.data.truth import counted
-from faunabench.data.yolo import is_yolo, read_yolo, yolo_sources
 
 log = logging.getLogger(__name__)
 
-MANIFEST = "dataset.json"
-MANIFEST_VERSION = 1
 FRAMES_PER_VIDEO = 500  # neighbouring frames teach a detector little more
 
 
-class _Format(NamedTuple):
-    """A format of still images."""
-
-    found: Callable[[Path], object]  # true if the path holds this format
-    read: Callable[
-        [Path, Path], list[LabelledImage]
-    ]  # also takes a folder for images that it unpacks
-    sources: Callable[[Path], list[Path]]  # the files that `read` depends on
-    whole: bool = True  # or else unlabelled images and videos may lie among its files
-
-
-_FORMATS = (
-    _Format(coco_files, read_coco, coco_sources),
-    _Format(is_yolo, read_yolo, yolo_sources),
-    _Format(labelme_files, read_labelme, labelme_sources, whole=False),
-    _Format(cvat_image_files, read_cvat_images, cvat_sources, whole=False),
+FORMATS = (  # in the order in which they are tried
+    "faunabench.data.formats.coco:FORMAT",
+    "faunabench.data.formats.yolo:FORMAT",
+    "faunabench.data.formats.labelme:FORMAT",
+    "faunabench.data.formats.cvat:FORMAT",
 )
 
 
@@ -55,10 +39,10 @@ def is_dataset(path: Path, partly: bool = False) -> bool:
 
     With `partly`, a folder counts in which only some images may be labelled.
     """
-    if _manifest_at(path):
+    if manifest_at(path):
         return True
     return not _holds_sequences(path) and any(
-        each.found(path) for each in _FORMATS if each.whole or partly
+        each.found(path) for each in map(resolve_name, FORMATS) if each.whole or partly
     )
 
 
@@ -66,8 +50,8 @@ def dataset_sources(path: Path) -> list[Path]:
     """The files that a dataset is made of, found without reading any image."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    if manifest := _manifest_at(path):
-        return [manifest, *(image.path for image in _read_manifest(manifest))]
+    if manifest := manifest_at(path):
+        return [manifest, *(image.path for image in read_prepared(manifest))]
     if _holds_sequences(path):
         files = [file for sequence in _teaching_videos(path) for file in sequence.sources()]
     else:
@@ -99,28 +83,6 @@ def prepare_dataset(
         write_manifest(_read(path, seed, scratch / "frames", test, omission), scratch, folder)
 
 
-def write_manifest(images: list[LabelledImage], scratch: Path, folder: Path) -> None:
-    """Describe the images in `scratch`, whose files will move into `folder`."""
-
-    def relative(image: Path) -> str:
-        base = scratch if image.is_relative_to(scratch) else folder
-        return os.path.relpath(image.resolve(), base.resolve())
-
-    entries = [
-        vars(image)
-        | {"path": relative(image.path), "xywh": image.xywh.tolist()}
-        | {"crowds": image.crowds.tolist()}
-        for image in images
-    ]
-    write_json(scratch / MANIFEST, {"faunabench_dataset": MANIFEST_VERSION, "images": entries})
-
-
-def read_prepared(path: Path) -> list[LabelledImage]:
-    if not (manifest := _manifest_at(path)):
-        raise InputError(f"{path}: is not a folder that `faunabench split` wrote")
-    return _read_manifest(manifest)
-
-
 def _read(
     path: Path, seed: int, frames: Path, test: Collection[str] = (), omission: Omission = NOTHING
 ) -> list[LabelledImage]:
@@ -129,8 +91,8 @@ def _read(
 
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    if manifest := _manifest_at(path):
-        return allowed(_read_manifest(manifest))
+    if manifest := manifest_at(path):
+        return allowed(read_prepared(manifest))
     if _holds_sequences(path):
         images = _read_sequences(path, seed, frames, test, omission)
     else:
@@ -144,8 +106,8 @@ def _read(
     return images
 
 
-def _format_of(path: Path) -> _Format:
-    for each in _FORMATS:
+def _format_of(path: Path) -> Format:
+    for each in map(resolve_name, FORMATS):
         if each.found(path):
             return each
     raise InputError(f"{path}: holds no YOLO, COCO, labelme or CVAT labels, nor labelled sequences")
@@ -153,25 +115,6 @@ def _format_of(path: Path) -> _Format:
 
 def _home(path: Path) -> Path:
     return path if path.is_dir() else path.parent
-
-
-def _manifest_at(path: Path) -> Path | None:
-    file = path / MANIFEST if path.is_dir() else path
-    if file.suffix != ".json" or not file.is_file():
-        return None
-    with file.open("rb") as stream:
-        return file if b'"faunabench_dataset"' in stream.read(64) else None
-
-
-def _read_manifest(path: Path) -> list[LabelledImage]:
-    content = read_json(path)
-    if (version := content["faunabench_dataset"]) != MANIFEST_VERSION:
-        raise InputError(f"{path}: has format version {version}; upgrade faunabench to read it")
-    images = []
-    for entry in content["images"]:
-        boxes = {key: np.reshape(entry[key], (-1, 4)) for key in ("xywh", "crowds")}
-        images.append(LabelledImage(**entry | boxes | {"path": path.parent / entry["path"]}))
-    return images
 
 
 def _holds_sequences(path: Path) -> bool:
@@ -231,7 +174,8 @@ def _labelled_frames(sequence: Sequence, split: str, folder: Path) -> Iterator[L
 
 def _with_metadata(images: list[LabelledImage], folder: Path) -> list[LabelledImage]:
     """Apply `metadata.csv`, whose names may be paths, file names or stems."""
-    metadata = read_metadata(folder)
+    if not (metadata := read_metadata(folder)):
+        return images
     unused = set(metadata)
     described = []
     for image in images:
@@ -247,7 +191,8 @@ def _with_metadata(images: list[LabelledImage], folder: Path) -> list[LabelledIm
 
 
 def _without_flat_boxes(image: LabelledImage) -> LabelledImage:
+    if image.xywh[:, 2:].min(initial=1) > 0:
+        return image
     flat = (image.xywh[:, 2:] <= 0).any(axis=1)
-    if flat.any():
-        log.info("%s: dropped %d box without area", image.name, flat.sum())
+    log.info("%s: dropped %d box without area", image.name, flat.sum())
     return replace(image, xywh=image.xywh[~flat], dropped=int(flat.sum()))

@@ -8,7 +8,7 @@ lazy from matplotlib.path import Path as Polygon
 
 from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
-lazy from faunabench.data.labelme import read_polygon
+lazy from faunabench.data.formats.labelme import read_polygon
 
 Outline = tuple[tuple[float, float], ...]  # corners, in pixels
 

@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from faunabench.common.files import staged_folder
-from faunabench.data.mot import write_mot
-from faunabench.data.sequences import Sequence
+from faunabench.data.formats.mot import write_mot
+from faunabench.data.sequence import Sequence
 from faunabench.data.simulated.arena import Arena
 from faunabench.data.simulated.crossing import Crossing
 from faunabench.data.simulated.pen import Pen
+lazy from faunabench.data.video import write_video
 
 
 def planned_sequences(folder: Path, videos: int, frames: int, film: bool = True) -> list[Sequence]:
@@ -36,7 +37,6 @@ def simulate(
     scene: Pen | Arena | Crossing | None = None,
     film: bool = True,
 ) -> None:
-    from faunabench.data.video import write_video
 
     scene = scene or Pen()
     with staged_folder(folder) as scratch:

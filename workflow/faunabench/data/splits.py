@@ -63,6 +63,8 @@ def split_videos(splits: Mapping[str, str | None], seed: int) -> dict[str, str]:
 
 def split_images(images: list[LabelledImage], seed: int) -> list[LabelledImage]:
     """Give every image a split, keeping those that the dataset brings."""
+    if {"val"} <= {image.split for image in images} <= {*SPLITS}:
+        return images
     videos = {image.name: image.video or guess_video(image.name) for image in images}
     # An image without a split follows the other frames of its video.
     of_video = {videos[image.name]: image.split for image in images if image.split}

@@ -11,7 +11,7 @@ import pandas as pd
 from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
 from faunabench.data.images import LabelledImage, natural_order, read_image
-from faunabench.data.sequences import Sequence
+from faunabench.data.sequence import Sequence
 from faunabench.data.splits import SPLITS
 from faunabench.data.traits import flag, setting
 from faunabench.data.truth import counted, labels_only_keyframes

@@ -8,15 +8,20 @@ from typing import Any
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
+from faunabench.common.ahead import ahead
 from faunabench.common.errors import InputError
 from faunabench.common.files import staged_file
+
+FOR_ANALYSIS = {"crf": "22", "preset": "veryfast"}
+FOR_WATCHING = {"crf": "26", "preset": "ultrafast"}  # five times quicker, in about as many bytes
 
 
 def read_video(path: Path) -> Iterator[np.ndarray]:
     """Yield upright frames. A damaged or cut-off file raises where it stops."""
     count = packets = 0
-    reached = 0.0
+    reached, converter = 0.0, VideoReformatter()  # a frame's own would be set up anew each time
     try:
         with _open(path) as stream:
             stream.codec_context.thread_type = "AUTO"
@@ -27,7 +32,7 @@ def read_video(path: Path) -> Iterator[np.ndarray]:
                 for frame in packet.decode():
                     if frame.is_corrupt:
                         raise InputError(f"{path}: frame {count + 1} is damaged")
-                    pixels = frame.to_ndarray(format="bgr24")
+                    pixels = converter.reformat(frame, format="bgr24").to_ndarray()
                     yield np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
                     count += 1
                     if frame.pts is not None and frame.time_base:
@@ -96,17 +101,24 @@ def _stamps(path: Path) -> np.ndarray:
         raise InputError(f"{path}: unreadable: {error.strerror}") from None
 
 
-def write_video(path: Path, frames: Iterable[np.ndarray], frame_rate: float) -> None:
-    """Write H.264 that browsers play. An odd last row or column is cut, as H.264 requires."""
+def write_video(
+    path: Path, frames: Iterable[np.ndarray], frame_rate: float, x264: dict[str, str] = FOR_ANALYSIS
+) -> None:
+    """Write H.264 that browsers play. The next frames are made meanwhile."""
     with staged_file(path) as scratch, av.open(str(scratch.absolute()), "w") as container:
         rate = Fraction(frame_rate).limit_denominator(1001)
-        stream = container.add_stream("libx264", rate, options={"crf": "22", "preset": "veryfast"})
+        stream = container.add_stream("libx264", rate, options=dict(x264))
         codec = stream.codec_context
         codec.pix_fmt = "yuv420p"
         codec.thread_count = 1  # x264's output depends on the number of threads
-        for index, pixels in enumerate(frames):
+        for index, frame in enumerate(ahead(_as_frame, frames, 1)):
             if index == 0:
-                codec.height, codec.width = (side // 2 * 2 for side in pixels.shape[:2])
-            even = np.ascontiguousarray(pixels[: codec.height, : codec.width])
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(even, format="bgr24")))
+                codec.width, codec.height = frame.width, frame.height
+            container.mux(stream.encode(frame))
         container.mux(stream.encode())
+
+
+def _as_frame(pixels: np.ndarray) -> av.VideoFrame:
+    """An odd last row or column is cut, as H.264 requires."""
+    height, width = (side // 2 * 2 for side in pixels.shape[:2])
+    return av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels[:height, :width]), format="bgr24")

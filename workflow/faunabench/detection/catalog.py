@@ -6,12 +6,16 @@ from typing import Any
 
 from faunabench.common.errors import InputError, unknown
 from faunabench.common.parameters import Parameter, resolve
-from faunabench.detection.codino import recipes as codino
+from faunabench.detection.family import Family
 from faunabench.detection.recipe import Declaration
-from faunabench.detection.yolo import recipes as yolo
-lazy from faunabench.detection.family import Family
 
-DETECTORS = yolo.DETECTORS | codino.DETECTORS
+LISTED = (
+    "faunabench.detection.yolo.recipes:DETECTORS",
+    "faunabench.detection.codino.recipes:DETECTORS",
+)
+DETECTORS: dict[str, Declaration] = {
+    name: declared for each in LISTED for name, declared in pkgutil.resolve_name(each).items()
+}
 
 
 def declaration(name: str) -> Declaration:

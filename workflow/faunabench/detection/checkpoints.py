@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from faunabench.common.errors import InputError
 from faunabench.common.files import staged_file
 from faunabench.detection.recipe import PUBLISHED_STARTS
+lazy from faunabench.data.remote import transfer
 
 log = logging.getLogger(__name__)
 
@@ -129,7 +130,6 @@ def starting_point(init: str, url: str | None) -> Path | None:
 
 
 def download(url: str, path: Path) -> None:
-    from faunabench.data.remote import transfer
 
     with staged_file(path) as scratch:  # several ranks may fetch it at once
         try:

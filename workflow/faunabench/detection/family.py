@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from torch import Tensor, nn
-from torch.optim import Optimizer
+lazy from torch import Tensor, nn
+lazy from torch.optim import Optimizer
 
 
 class Sample(NamedTuple):
@@ -62,6 +62,13 @@ class Family(ABC):
 
         The global generators of numpy and `random`, which mmdet's transforms use, are seeded too.
         """
+
+    def shrinking_beforehand(self, progress: Progress) -> int | None:
+        """OpenCV's interpolation, if `augment` may be given images that were shrunk to `size`.
+
+        They are then decoded once and kept, as far as memory allows.
+        """
+        return None
 
     @abstractmethod
     def loss(self, model: Any, batch: list[Sample], progress: Progress) -> dict[str, Tensor]:

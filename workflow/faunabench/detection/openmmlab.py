@@ -7,7 +7,8 @@ import importlib.util
 import pkgutil
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -122,4 +123,17 @@ def _install() -> None:
         warnings.filterwarnings("ignore", outdated_call)
 
 
-_install()
+@contextmanager
+def _as_if_absent(*libraries: str) -> Iterator[None]:
+    hidden = [name for name in libraries if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+
+
+# mmdet would load these for models that we do not use, which adds half to a command's start-up.
+with _as_if_absent("sklearn", "transformers"):
+    _install()

@@ -16,8 +16,8 @@ from faunabench.common.errors import InputError
 from faunabench.common.files import staged_file
 from faunabench.common.progress import progress
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import write_mot
-from faunabench.data.sequences import Sequence
+from faunabench.data.formats.mot import write_mot
+from faunabench.data.sequence import Sequence
 from faunabench.detection.inference import MIN_VIDEO_SCORE, Detector
 
 log = logging.getLogger(__name__)

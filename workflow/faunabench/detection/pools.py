@@ -12,10 +12,10 @@ import numpy as np
 
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_json, read_text, write_json
-from faunabench.data.coco import read_detections
-from faunabench.data.datasets import read_prepared
+from faunabench.data.formats.coco import read_detections
 from faunabench.data.images import LabelledImage
 from faunabench.data.partition import partition
+from faunabench.data.prepared import read_prepared
 from faunabench.data.splits import most_held_out, split_images
 from faunabench.data.traits import flag
 from faunabench.detection.training.stopping import PART

@@ -6,10 +6,10 @@ from typing import Any
 import cv2
 import numpy as np
 
+from faunabench.detection.colours import draw_shifts, recoloured
 from faunabench.endtoend.clips import Clip, Frame
 
 LONG_SIDE = 1536 / 800  # at most, in units of `size`
-HSV_SHIFTS = np.array([5, 30, 30])
 
 Window = np.ndarray  # left, top, right and bottom, as fractions of an image
 WHOLE = np.array([0.0, 0, 1, 1])
@@ -43,9 +43,9 @@ def augment(
     short_side = rng.choice(recipe["zooms"]) * recipe["size"]
     size = fitted_size(extent * (crop[2:] - crop[:2]), short_side, recipe["size"])
     flip, trim = rng.random() < 0.5, recipe["trim_boxes"] or crop is not WHOLE
-    shifts = (rng.uniform(-1, 1, 3) * HSV_SHIFTS * rng.integers(2, size=3)).astype(int)
+    shifts = draw_shifts(rng)
     frames = [_through(f, v, size, flip, trim) for f, v in zip(clip, views, strict=True)]
-    return [frame._replace(image=_recoloured(frame.image, shifts)) for frame in frames]
+    return [frame._replace(image=recoloured(frame.image, shifts)) for frame in frames]
 
 
 def _crop(extent: np.ndarray, rng: np.random.Generator) -> Window:
@@ -75,10 +75,3 @@ def _through(frame: Frame, view: Window, size: tuple[int, int], flip: bool, trim
 
     kept, proposed = (_inside(rows, frame, view) for rows in (frame.xyxy, frame.proposals))
     return Frame(image, moved(frame.xyxy[kept]), frame.ids[kept], moved(frame.proposals[proposed]))
-
-
-def _recoloured(image: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-    table = np.arange(256)[:, None] + shifts
-    table[:, 0] %= 180
-    hsv = cv2.LUT(cv2.cvtColor(image, cv2.COLOR_BGR2HSV), table.clip(0, 255).astype(np.uint8)[None])
-    return cv2.cvtColor(hsv, cv2.COLOR_HSV2BGR)

@@ -11,7 +11,7 @@ from faunabench.common.errors import InputError
 from faunabench.common.files import file_digest
 from faunabench.data.boxes import Boxes, to_xyxy
 from faunabench.data.images import LabelledImage, write_jpeg
-from faunabench.data.sequences import Sequence
+from faunabench.data.sequence import Sequence
 from faunabench.data.truth import counted, unlabelled_frames
 from faunabench.detection.family import Progress
 from faunabench.detection.training.batches import Steps

@@ -3,26 +3,18 @@
 import numpy as np
 
 from faunabench.data.boxes import Boxes
-from faunabench.evaluation.pairing import overlaps
+from faunabench.evaluation.overlap import find_mutual_overlaps, ious
 
 
 def largest_overlaps(boxes: Boxes) -> np.ndarray:
     """(n,) each box's largest IoU with another of its frame; 0 if it is alone."""
-    corners, largest = boxes.xyxy, np.zeros(len(boxes))
-    for index in np.flatnonzero(np.diff(boxes.offsets) > 1).tolist():
-        rows = boxes.rows(index)
-        iou = overlaps(corners[rows], corners[rows])
-        np.fill_diagonal(iou, 0)
-        largest[rows] = iou.max(axis=1)
+    found, largest = find_mutual_overlaps(boxes), np.zeros(len(boxes))
+    np.maximum.at(largest, found.true_rows, found.ious)
     return largest
 
 
 def shifts(truth: Boxes) -> np.ndarray:
     """1 - IoU of an animal's boxes, wherever it is in two adjacent frames."""
-    corners, found = truth.xyxy, [np.zeros(0)]
-    labelled = np.diff(truth.offsets) > 0
-    for index in np.flatnonzero(labelled[:-1] & labelled[1:]).tolist():
-        before, after = truth.rows(index), truth.rows(index + 1)
-        same = truth.ids[before, None] == truth.ids[after]
-        found.append(1 - overlaps(corners[before], corners[after])[same])
-    return np.concatenate(found)
+    order, corners = np.argsort(truth.ids, kind="stable"), truth.xyxy
+    goes_on = (np.diff(truth.ids[order]) == 0) & (np.diff(truth.frames[order]) == 1)
+    return 1 - ious(corners[order[:-1][goes_on]], corners[order[1:][goes_on]])

@@ -4,8 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from faunabench.common.pairs import best_pairs
 from faunabench.data.boxes import Boxes, to_xyxy
-from faunabench.evaluation.pairing import EPSILON, overlaps
+from faunabench.evaluation.overlap import (
+    EPSILON,
+    MATCH_IOU,
+    find_mutual_overlaps,
+    find_overlaps,
+    overlaps,
+)
 
 JUMP = 1.5  # body lengths from one box to the animal's next
 JUMP_SPEED = 0.5  # and at least this many for each frame between them
@@ -30,25 +37,24 @@ def find_jumps(truth: Boxes) -> Jumps:
     jumps = np.flatnonzero((truth.ids[earlier] == truth.ids[later]) & (lengths > least))
     jumps = jumps[np.argsort(earlier[jumps])]
     when, who = frames[earlier[jumps]], truth.ids[earlier[jumps]]
-    together = [
-        (who[abs(when - frame) <= TOGETHER] != animal).any()
-        for frame, animal in zip(when, who, strict=True)
-    ]
+    windows = np.searchsorted(when, [when - TOGETHER, when + TOGETHER + 1]).T
+    together = [(who[slice(*near)] != own).any() for near, own in zip(windows, who, strict=True)]
     return Jumps(earlier[jumps], later[jumps], np.array(together, bool))
 
 
 def count_occlusions(truth: Boxes) -> int:
     """Unbroken runs of labelled frames in which two animals' boxes cover each other."""
-    corners, areas, count = truth.xyxy, truth.xywh[:, 2:].prod(axis=1), 0
-    before: set[frozenset[int]] = set()
-    for index in np.flatnonzero(np.diff(truth.offsets)).tolist():
-        rows = truth.rows(index)
-        iou, area = overlaps(corners[rows], corners[rows]), areas[rows]
-        shared = iou * (area[:, None] + area) / (1 + iou)
-        covered = np.triu(shared > COVERED * np.minimum(area[:, None], area), 1)
-        now = set(map(frozenset, truth.ids[rows][np.argwhere(covered)].tolist()))
-        count, before = count + len(now - before), now
-    return count
+    found, areas = find_mutual_overlaps(truth), truth.xywh[:, 2:].prod(axis=1)
+    first, second, iou = found.true_rows, found.track_rows, found.ious
+    shared = iou * (areas[first] + areas[second]) / (1 + iou)
+    covered = shared > COVERED * np.minimum(areas[first], areas[second])
+    first, second = (
+        rows[covered & (truth.ids[first] < truth.ids[second])] for rows in (first, second)
+    )
+    clock = np.unique(truth.frames, return_inverse=True)[1]
+    moments = np.array([clock[first], truth.ids[first], truth.ids[second]])
+    steps = np.diff(moments[:, np.lexsort(moments)]).T
+    return len(first) - int((steps == [1, 0, 0]).all(axis=1).sum())
 
 
 def count_events(truth: Boxes) -> dict[str, int]:
@@ -72,17 +78,15 @@ def count_events(truth: Boxes) -> dict[str, int]:
 
 def identity_counts(truth: Boxes, tracks: Boxes, lengths: np.ndarray) -> np.ndarray:
     """(lengths, 2): IDF1's numerator and denominator if the video ended after so many frames."""
-    from scipy.optimize import linear_sum_assignment
-
+    found = find_overlaps(truth, tracks)
+    close = found.select(found.ious >= MATCH_IOU - EPSILON)
     animals, ids = (np.unique(each.ids, return_inverse=True)[1] for each in (truth, tracks))
-    matches = np.zeros((animals.max(initial=0) + 1, ids.max(initial=0) + 1))
-    true_boxes, track_boxes, done, counts = truth.xyxy, tracks.xyxy, 0, []
+    keys = animals[close.true_rows] * len(tracks) + ids[close.track_rows]
+    keys, couples = np.unique(keys, return_inverse=True)
+    members, counts = np.divmod(keys, max(1, len(tracks))), []
     for end in lengths.clip(max=truth.n_frames):
-        for index in range(done, end):
-            rows, columns = truth.rows(index), tracks.rows(index)
-            i, j = np.nonzero(overlaps(true_boxes[rows], track_boxes[columns]) >= 0.5 - EPSILON)
-            matches[animals[rows][i], ids[columns][j]] += 1
-        right, done = matches[linear_sum_assignment(-matches)].sum(), end
+        together = np.bincount(couples[: close.offsets[end]], minlength=len(keys))
+        right = together[best_pairs(*members, together)].sum()
         counts.append((2 * right, truth.offsets[end] + tracks.offsets[end]))
     return np.array(counts)
 

@@ -8,7 +8,7 @@ import numpy as np
 from faunabench.data.boxes import to_xyxy
 from faunabench.data.images import LabelledImage
 from faunabench.evaluation.detections import Matches, match
-from faunabench.evaluation.pairing import overlaps
+from faunabench.evaluation.overlap import ious
 
 GOOD_IOU = 0.75
 
@@ -35,17 +35,18 @@ def find_failures(images: list[LabelledImage], detections: Mapping[str, np.ndarr
     matches = match(images, detections, most=max(map(len, detections.values()), default=1) or 1)
     threshold = _best_threshold(matches, sum(len(image.xywh) for image in images))
     kept = matches.rows[:, 4] >= (threshold or 0)
-    owner, boxes, truth = matches.image[kept], matches.rows[kept, :4], matches.truth[0, kept]
-    false_alarms = matches.false_alarms[0, kept]
+    order = np.flatnonzero(kept)[np.argsort(matches.image[kept], kind="stable")]
+    by_image = np.split(order, np.searchsorted(matches.image[order], np.arange(1, len(images))))
+    boxes, truth, false_alarms = matches.rows[:, :4], matches.truth[0], matches.false_alarms[0]
     errors = []
-    for index, image in enumerate(images):
-        hits = (owner == index) & (truth >= 0)
-        iou = overlaps(to_xyxy(boxes[hits]), to_xyxy(image.xywh[truth[hits]])).diagonal()
+    for image, own in zip(images, by_image, strict=True):
+        hits = own[truth[own] >= 0]
+        iou = ious(to_xyxy(boxes[hits]), to_xyxy(image.xywh[truth[hits]]))
         errors.append(
             Errors(
                 misses=np.delete(image.xywh, truth[hits], axis=0),
-                false_alarms=boxes[(owner == index) & false_alarms],
-                poor_boxes=boxes[hits][iou < GOOD_IOU],
+                false_alarms=boxes[own[false_alarms[own]]],
+                poor_boxes=boxes[hits[iou < GOOD_IOU]],
             )
         )
     return Failures(threshold, errors)

@@ -3,13 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from faunabench.data.boxes import Boxes
-from faunabench.evaluation.pairing import overlaps
+from faunabench.evaluation.overlap import (
+    MATCH_IOU,
+    find_mutual_overlaps,
+    find_overlaps,
+    ious,
+)
 
 CONFLICT_THRESHOLDS = np.arange(20) / 20
-MATCH_IOU = 0.5
 DUPLICATE_IOU = 0.7  # between two tracks
 LOSS_FRAMES = 10  # within which a loss counts as following a duplicate
 STILL_IOU = 0.8  # between an animal's track boxes in adjacent frames
@@ -39,48 +42,36 @@ def find_failures(truth: Boxes, tracks: Boxes) -> dict[str, list[Failure]]:
     `switch_on_still_box`: an animal's id changes from one frame to the next, but not its box.
     """
     matched, doubled = _follow(truth, tracks)
-    frames, boxes = truth.frames, tracks.xyxy
+    frames, boxes, names = truth.frames, tracks.xyxy, np.append(tracks.ids, -1)
     losses, switches = [], []
-    order = np.argsort(truth.ids, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(truth.ids[order])) + 1):
+    for rows in truth.rows_by_id():
         own, last = matched[rows], len(rows) - 1
         for at in np.flatnonzero((own[:-1] >= 0) & (own[1:] < 0)).tolist():
-            recent = np.flatnonzero(frames[rows[: at + 1]] > frames[rows[at + 1]] - LOSS_FRAMES - 1)
+            recent = np.arange(max(0, at + 1 - LOSS_FRAMES), at + 1)
+            recent = recent[frames[rows[recent]] >= frames[rows[at + 1]] - LOSS_FRAMES]
             if doubled[rows[recent]].any():
                 worst = int(recent[doubled[rows[recent]].argmax()])
                 story = [max(0, worst - 3), worst, at + 1, min(at + 3, last)]
                 losses.append(Failure(rows[story].tolist(), doubled[rows[worst]]))
                 doubled[rows[recent]] = 0  # one duplicate explains one loss
         followed = (own[:-1] >= 0) & (own[1:] >= 0) & (np.diff(frames[rows]) == 1)
-        for at in np.flatnonzero(followed).tolist():
-            before, after = own[at], own[at + 1]
-            if tracks.ids[before] != tracks.ids[after]:
-                iou = overlaps(boxes[before, None], boxes[after, None])[0, 0]
-                if iou >= STILL_IOU:
-                    story = [max(0, at - 1), at, at + 1, min(at + 2, last)]
-                    switches.append(Failure(rows[story].tolist(), iou))
+        for at in np.flatnonzero(followed & (np.diff(names[own]) != 0)).tolist():
+            if (iou := float(ious(boxes[own[at]], boxes[own[at + 1]]))) >= STILL_IOU:
+                story = [max(0, at - 1), at, at + 1, min(at + 2, last)]
+                switches.append(Failure(rows[story].tolist(), iou))
     return {"duplicate_then_loss": losses, "switch_on_still_box": switches}
 
 
 def _follow(truth: Boxes, tracks: Boxes) -> tuple[np.ndarray, np.ndarray]:
-    """For each true box: its row of the tracks or -1, and the IoU of a duplicate of that or 0.
-
-    As in CLEAR, an animal keeps its last track for as long as that still fits.
-    """
-    matched, doubled = np.full(len(truth), -1), np.zeros(len(truth))
-    true_boxes, boxes = truth.xyxy, tracks.xyxy
-    last_track: dict[int, int] = {}
-    for index in np.flatnonzero(np.diff(truth.offsets) * np.diff(tracks.offsets)).tolist():
-        animals, own = truth.rows(index), tracks.rows(index)
-        iou = overlaps(true_boxes[animals], boxes[own])
-        kept = np.array([last_track.get(each, -1) for each in truth.ids[animals]])
-        gain = (iou + 1000 * (kept[:, None] == tracks.ids[own])) * (iou >= MATCH_IOU)
-        rows, columns = linear_sum_assignment(gain, maximize=True)
-        rows, columns = (each[gain[rows, columns] > 0] for each in (rows, columns))
-        matched[animals][rows] = own.start + columns
-        last_track.update(zip(truth.ids[animals][rows], tracks.ids[own][columns], strict=True))
-        # Two animals that really lie on each other make no duplicate.
-        mutual = overlaps(boxes[own], boxes[own])[columns]
-        mutual[:, columns] = 0
-        doubled[animals][rows] = (mutual * (mutual >= DUPLICATE_IOU)).max(axis=1, initial=0)
-    return matched, doubled
+    """For each true box: its row of the tracks or -1, and the IoU of a duplicate of that or 0."""
+    found = find_overlaps(truth, tracks)
+    close = found.select(found.ious >= MATCH_IOU)
+    animals, ids = (np.unique(each.ids, return_inverse=True)[1] for each in (truth, tracks))
+    matches = close.select(close.loyal(animals, ids, forever=True))
+    matched, doubled = np.full(len(truth), -1), np.zeros(len(tracks) + 1)
+    matched[matches.true_rows] = matches.track_rows
+    # Two animals that really lie on each other make no duplicate.
+    mutual = find_mutual_overlaps(tracks)
+    mutual = mutual.select((mutual.ious >= DUPLICATE_IOU) & ~np.isin(mutual.track_rows, matched))
+    np.maximum.at(doubled, mutual.true_rows, mutual.ious)
+    return matched, doubled[matched]

@@ -3,13 +3,28 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+lazy from scipy.optimize import linear_sum_assignment
 
 from faunabench.data.boxes import Boxes
-from faunabench.evaluation.pairing import EPSILON
 
+EPSILON = float(np.finfo(float).eps)
+MATCH_IOU = 0.5  # of CLEAR and of the identity scores
 BLOCK_PAIRS = 2**16  # that are tested at a time
 CLEAR_LEAD = 1e-12  # a lead in gain that rounding cannot undo
+
+
+def ious(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Between (..., 4) left, top, right and bottom, rounded as TrackEval's are."""
+    low = np.maximum(first[..., :2], second[..., :2])
+    sides = np.maximum(np.minimum(first[..., 2:], second[..., 2:]) - low, 0)
+    shared = sides[..., 0] * sides[..., 1]
+    areas = [(box[..., 2] - box[..., 0]) * (box[..., 3] - box[..., 1]) for box in (first, second)]
+    return shared / np.maximum(areas[0] + areas[1] - shared, EPSILON)
+
+
+def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(n, m) IoUs of each box with each."""
+    return ious(first[:, None], second)
 
 
 @dataclass(frozen=True)
@@ -70,6 +85,27 @@ class Overlaps:
             chosen[pairs] = self.assign(frame, pairs, gains[pairs])
         return chosen
 
+    def loyal(self, animals: np.ndarray, ids: np.ndarray, forever: bool = False) -> np.ndarray:
+        """The mask of CLEAR's matches. `animals` and `ids` number each side's rows from 0.
+
+        An animal keeps the track that it had in the last frame with both truth and tracks, or
+        else `forever` the last that it had.
+        """
+        active = np.flatnonzero(np.diff(self.truth.offsets) * np.diff(self.tracks.offsets))
+        previous = dict(zip(active[1:].tolist(), active.tolist(), strict=False))
+        animal, track, offsets = animals[self.true_rows], ids[self.track_rows], self.offsets
+        chosen = self.rivalry(np.ones(len(animal))) == 2
+        held, since = np.full(animals.max(initial=0) + 1, -1), 0
+        for frame in self.frames_of(~chosen):
+            pairs = slice(offsets[frame], offsets[frame + 1])
+            if not forever:
+                held[:], since = -1, offsets[previous.get(frame, frame)]
+            before = since + np.flatnonzero(chosen[since : pairs.start])
+            held[animal[before]], since = track[before], pairs.start
+            gains = 1000 * (held[animal[pairs]] == track[pairs]) + self.ious[pairs]
+            chosen[pairs] = self.assign(frame, pairs, gains)
+        return chosen
+
 
 def find_overlaps(truth: Boxes, tracks: Boxes) -> Overlaps:
     """Each true box meets only the track boxes that come near it from left to right."""
@@ -97,3 +133,9 @@ def find_overlaps(truth: Boxes, tracks: Boxes) -> Overlaps:
         a, b, shared = a[shared > 0], b[shared > 0], shared[shared > 0]
         parts.append((a, b, shared / np.maximum(areas[0][a] + areas[1][b] - shared, EPSILON)))
     return Overlaps(truth, tracks, *map(np.concatenate, zip(*parts, strict=True)))
+
+
+def find_mutual_overlaps(boxes: Boxes) -> Overlaps:
+    """Among one set's own boxes. Each pair comes both ways round."""
+    found = find_overlaps(boxes, boxes)
+    return found.select(found.true_rows != found.track_rows)

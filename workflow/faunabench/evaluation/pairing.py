@@ -4,16 +4,16 @@ import logging
 from pathlib import Path
 
 import numpy as np
+lazy from scipy.optimize import linear_sum_assignment
 
 from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import read_mot
-from faunabench.data.sequences import Sequence
+from faunabench.data.formats.mot import read_mot
+from faunabench.data.sequence import Sequence
 from faunabench.data.truth import check_identities, counted, distractors, unlabelled_frames
+from faunabench.evaluation.overlap import EPSILON, overlaps
 
 log = logging.getLogger(__name__)
-
-EPSILON = np.finfo(float).eps
 
 
 def read_pairs(sequences: list[Sequence], prediction: Path) -> dict[str, tuple[Boxes, Boxes]]:
@@ -40,7 +40,7 @@ def read_pairs(sequences: list[Sequence], prediction: Path) -> dict[str, tuple[B
                 "scoring the labelled ones",
                 *(sequence.truth_file, (~skipped).sum(), skipped.argmax() + truth.first_frame),
             )
-        elif extra := len(np.setdiff1d(tracks.frames, truth.frames)):
+        elif extra := len(np.setdiff1d(_filled(tracks), _filled(truth))):
             log.info(
                 "%s: %d frames with tracks have no truth: taken as empty", sequence.name, extra
             )
@@ -57,13 +57,8 @@ def pair(sequence: Sequence, truth: Boxes, tracks: Boxes) -> tuple[Boxes, Boxes]
     return truth.select(counted(truth)), tracks.select(keep)
 
 
-def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(n, m) IoU of two sets of left, top, right, bottom, rounded as TrackEval's is."""
-    low = np.maximum(first[:, None, :2], second[:, :2])
-    sides = np.maximum(np.minimum(first[:, None, 2:], second[:, 2:]) - low, 0)
-    shared = sides[..., 0] * sides[..., 1]
-    areas = [(box[:, 2] - box[:, 0]) * (box[:, 3] - box[:, 1]) for box in (first, second)]
-    return shared / np.maximum(areas[0][:, None] + areas[1] - shared, EPSILON)
+def _filled(boxes: Boxes) -> np.ndarray:
+    return np.flatnonzero(np.diff(boxes.offsets)) + boxes.first_frame
 
 
 def _on_distractors(truth: Boxes, tracks: Boxes, is_distractor: np.ndarray) -> np.ndarray:
@@ -71,8 +66,6 @@ def _on_distractors(truth: Boxes, tracks: Boxes, is_distractor: np.ndarray) -> n
     matched = np.zeros(len(tracks), bool)
     if not is_distractor.any():
         return matched
-    from scipy.optimize import linear_sum_assignment
-
     true_boxes, track_boxes = truth.xyxy, tracks.xyxy
     for index in np.unique(truth.frames[is_distractor]) - truth.first_frame:
         true_rows, track_rows = truth.rows(index), tracks.rows(index)

@@ -5,15 +5,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from faunabench.common.pairs import best_pairs
 from faunabench.data.boxes import Boxes
-from faunabench.evaluation.overlap import Overlaps, find_overlaps
-from faunabench.evaluation.pairing import EPSILON
+from faunabench.evaluation.overlap import EPSILON, MATCH_IOU, Overlaps, find_overlaps
 
 COUNTS_VERSION = 1
 THRESHOLDS = np.arange(0.05, 0.99, 0.05) - EPSILON  # HOTA's, on IoU, allowing for rounding
-MATCH_IOU = 0.5  # of CLEAR and of the identity scores
 
 Sums = dict[str, Any]  # they add up over sequences; HOTA's have a value for each threshold
 
@@ -59,12 +57,11 @@ def _sums(truth: Boxes, tracks: Boxes) -> Sums:
     keys, couples = np.unique(keys, return_inverse=True)
     members = np.divmod(keys, max(1, len(lengths)))
 
-    together = np.zeros((len(true_lengths), len(lengths)), np.int32)
-    together[members] = np.bincount(couples[overlaps.ious >= MATCH_IOU], minlength=len(keys))
+    together = np.bincount(couples[overlaps.ious >= MATCH_IOU], minlength=len(keys))
     return {
         **_hota(overlaps, couples, true_lengths[members[0]], lengths[members[1]]),
         **_clear(overlaps.select(overlaps.ious >= MATCH_IOU - EPSILON), animals, ids),
-        "IDTP": int(together[linear_sum_assignment(together, maximize=True)].sum()),
+        "IDTP": int(together[best_pairs(*members, together)].sum()),
         "IDs": len(lengths),
         "GT_IDs": len(true_lengths),
         "Dets": len(tracks),
@@ -97,24 +94,11 @@ def _hota(
 
 
 def _clear(close: Overlaps, animals: np.ndarray, ids: np.ndarray) -> Sums:
-    """An animal keeps the track that it had in the last frame with both truth and tracks."""
     active = np.diff(close.truth.offsets) * np.diff(close.tracks.offsets) > 0
-    indices = np.flatnonzero(active)
-    previous = dict(zip(indices[1:].tolist(), indices.tolist(), strict=False))
-    animal, track, offsets = animals[close.true_rows], ids[close.track_rows], close.offsets
-    chosen = close.rivalry(np.ones(len(animal))) == 2
-    held = np.empty(animals.max(initial=0) + 1, int)
-    for frame in close.frames_of(~chosen):
-        pairs = slice(offsets[frame], offsets[frame + 1])
-        held[:] = -1
-        if (last := previous.get(frame)) is not None:
-            before = offsets[last] + np.flatnonzero(chosen[offsets[last] : offsets[last + 1]])
-            held[animal[before]] = track[before]
-        gains = 1000 * (held[animal[pairs]] == track[pairs]) + close.ious[pairs]
-        chosen[pairs] = close.assign(frame, pairs, gains)
-
+    animal, track = animals[close.true_rows], ids[close.track_rows]
+    chosen = close.loyal(animals, ids)
     order = np.flatnonzero(chosen)[np.argsort(animal[chosen], kind="stable")]
-    clock = np.repeat(active.cumsum(), np.diff(offsets))[order]
+    clock = np.repeat(active.cumsum(), np.diff(close.offsets))[order]
     same_animal = np.diff(animal[order]) == 0
     return {
         "matches": len(order),

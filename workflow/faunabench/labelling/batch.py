@@ -9,9 +9,9 @@ import pandas as pd
 from faunabench.common.errors import InputError
 from faunabench.common.files import staged_folder
 from faunabench.data.boxes import Boxes
+from faunabench.data.formats.labelme import write_labelme
 from faunabench.data.images import write_jpeg
-from faunabench.data.labelme import write_labelme
-from faunabench.data.sequences import Sequence
+from faunabench.data.sequence import Sequence
 from faunabench.labelling.trouble import SURE, spread, trouble
 from faunabench.reporting.spreadsheets import to_csv
 

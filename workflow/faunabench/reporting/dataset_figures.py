@@ -146,8 +146,7 @@ def _paths(axes: Axes, truth: Boxes) -> None:
     """A path is broken where the animal is missing from a labelled frame."""
     centres = truth.xywh[:, :2] + truth.xywh[:, 2:] / 2
     moment = np.unique(truth.frames, return_inverse=True)[1]
-    for number, identity in enumerate(np.unique(truth.ids)):
-        own = truth.ids == identity
+    for number, own in enumerate(truth.rows_by_id()):
         path = np.insert(centres[own], np.flatnonzero(np.diff(moment[own]) > 1) + 1, np.nan, axis=0)
         colour = colormaps["turbo"](0.1 + 0.8 * (number * 0.618 % 1))
         axes.plot(*path.T, color=colour, linewidth=0.6)

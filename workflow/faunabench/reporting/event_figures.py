@@ -11,7 +11,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from faunabench.data.boxes import Boxes
-from faunabench.data.sequences import Sequence
+from faunabench.data.sequence import Sequence
 from faunabench.evaluation.events import find_jumps, track_at
 from faunabench.reporting import panels
 from faunabench.reporting.outline import STITCHED

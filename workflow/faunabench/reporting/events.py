@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from faunabench.common.files import staged_folder
-from faunabench.data.sequences import Sequence
+from faunabench.data.sequence import Sequence
 from faunabench.data.truth import counted
 from faunabench.evaluation.events import count_events, identity_counts
 from faunabench.evaluation.pairing import read_pairs

@@ -12,9 +12,10 @@ from matplotlib.figure import Figure
 
 from faunabench.common.files import read_json, staged_folder
 from faunabench.data.boxes import Boxes
-from faunabench.data.sequences import Sequence
+from faunabench.data.sequence import Sequence
 from faunabench.evaluation.identity_failures import CONFLICT_THRESHOLDS, Failure, find_failures
-from faunabench.evaluation.pairing import overlaps, read_pairs
+from faunabench.evaluation.overlap import overlaps
+from faunabench.evaluation.pairing import read_pairs
 from faunabench.reporting import panels
 from faunabench.reporting.spreadsheets import to_csv
 from faunabench.reporting.style import BLUE, GREEN, ORANGE, PINK, RED, new_figure, save_figure

@@ -1,6 +1,7 @@
 """`study.json`: what a study consists of, and so which of the files in its folder to report."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -17,6 +18,12 @@ TRAIN, PLUS_VAL, LOO, PUBLISHED = "train", "+val", "LOO", "published"  # setups
 DEFAULT_PRESET = "default"  # as a preset: none
 STITCHED = " (stitched)"  # in a run's name
 PAPERS = Path(__file__).with_name("papers")  # a folder of published results for each
+
+
+def competing_on(source: str, sources: Iterable[str]) -> str:
+    """A tracker that takes no boxes competes with those on the first detections."""
+    detected = (each for each in sources if each not in (ORACLE, NO_DETECTOR))
+    return next(detected, source) if source == NO_DETECTOR else source
 
 
 @dataclass(frozen=True)
@@ -110,11 +117,7 @@ class Outline:
         return list(dict.fromkeys(map(self.compared_on, self.scored_runs)))
 
     def compared_on(self, run: Run) -> str:
-        """A tracker that takes no boxes competes with those on the first detections."""
-        detected = [
-            each.detections for each in self.runs if each.detections not in (ORACLE, NO_DETECTOR)
-        ]
-        return detected[0] if detected and run.detections == NO_DETECTOR else run.detections
+        return competing_on(run.detections, [each.detections for each in self.runs])
 
     def as_json(self) -> dict[str, Any]:
         return {"version": VERSION, **asdict(self)}

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from faunabench.data.boxes import Boxes, to_xyxy
-from faunabench.data.sequences import Sequence
+from faunabench.data.sequence import Sequence
 
 _GOLDEN_RATIO = 0.618034  # steps round the colour wheel that keep neighbouring ids apart
 

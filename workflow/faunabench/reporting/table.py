@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from faunabench.reporting.outline import NO_DETECTOR, ORACLE
+from faunabench.reporting.outline import competing_on
 
 DETECTION_SCORES = ["AP", "AP50", "AP75"]
 TRACKING_SCORES = ["HOTA", "DetA", "AssA", "MOTA", "IDF1", "IDSW"]
@@ -119,10 +119,8 @@ class Table:
         if not self.ranked:
             return {}
         frame = frame[~frame[self.keys[0]].str.endswith("(overfit)")]
-        groups = frame["detections"] if "detections" in frame else pd.Series(0, frame.index)
-        if (groups == NO_DETECTOR).any():  # as in `Outline.compared_on`
-            detected = groups[~groups.isin([NO_DETECTOR, ORACLE])]
-            groups = groups.replace(NO_DETECTOR, next(iter(detected), NO_DETECTOR))
+        sources = frame["detections"] if "detections" in frame else pd.Series("", frame.index)
+        groups = sources.map(lambda source: competing_on(source, sources))
         ranks: dict[tuple[Any, str], int] = {}
         for name in {*DETECTION_SCORES, *TRACKING_SCORES, *_LOWER_IS_BETTER} & set(frame):
             for _, values in frame[name].dropna().astype(float).round(1).groupby(groups):

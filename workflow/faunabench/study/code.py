@@ -5,6 +5,7 @@ importing anything. Comments, layout, docstrings, type hints and log messages do
 """
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -29,6 +30,7 @@ CHOICES = {
     "tracking.catalog": {"LEARNED", "METHODS", "declare", "names"},
     "tracking.cues.supply": {"extract_embeddings", "extract_motion", "make_embedder"},
 }
+REFERENCE = re.compile(r"faunabench[\w.]+:\w+")  # as text, for `pkgutil.resolve_name`
 ON_IMPORT = ""  # as a name: the statements that define nothing
 
 Name = tuple[str, str]  # a module below the package, and a name in it
@@ -83,6 +85,8 @@ def _uses(module: str, name: str) -> tuple[Name, ...]:
                 used += [(module, other)] * (other not in closed)
             case ast.Attribute(value=ast.Name(id=other), attr=attribute) if other in imports:
                 used += _origin(f"{imports[other]}.{attribute}") * (attribute not in closed)
+            case ast.Constant(str(reference)) if REFERENCE.fullmatch(reference):
+                used += _origin(reference.replace(":", "."))
             case ast.ImportFrom():
                 used += [each for dotted in _imported(node).values() for each in _origin(dotted)]
     if name == ON_IMPORT:  # a module may be imported for what it does

@@ -9,6 +9,7 @@ from faunabench.detection.catalog import make_recipe
 from faunabench.reporting.outline import PAPERS, PUBLISHED
 from faunabench.reporting.spreadsheets import read_csv
 from faunabench.study.data import DownloadedData
+from faunabench.study.outline import outline_of
 from faunabench.study.plan import Study
 
 # GPU seconds to train on one image once, at 960 pixels: the hours that PigBench gives for the
@@ -92,7 +93,7 @@ def _tracker_training(study: Study) -> Iterator[Cost]:
         if study.settings.taught
         else {}
     )
-    for training in study.outline.trainings:
+    for training in outline_of(study).trainings:
         recipe, clips = training.recipe, 0
         for folder in training.folders:
             videos = homes[(study.folder / folder).parents[1]].lessons[0]
@@ -109,7 +110,7 @@ def _tracker_training(study: Study) -> Iterator[Cost]:
 def _inference(study: Study) -> Iterator[Cost]:
     timing, seconds, embedded = study.settings.timing, 0.0, 0
     images = _training_images(study) // 4 + timing.get("images", 0) * timing.get("passes", 0)
-    for name in study.outline.detectors:
+    for name in outline_of(study).detectors:
         seconds += images * _published(name, "ms_per_image") / 1000
     for part in _parts(study):
         looks = any(part.settings.wants(run.tracker, run.preset).appearance for run in part.runs)
@@ -126,10 +127,9 @@ def _inference(study: Study) -> Iterator[Cost]:
 
 
 def _training_hours(recipe: dict[str, Any], images: int, epochs: int) -> float:
-    seconds = (
-        TRAINING_SECONDS[recipe["name"].split("-")[0]] * (recipe["size"] / PUBLISHED_SIZE) ** 2
-    )
-    return images * epochs * seconds / 3600
+    """A family that the paper lacks counts as its quickest."""
+    seconds = TRAINING_SECONDS.get(recipe["name"].split("-")[0], min(TRAINING_SECONDS.values()))
+    return images * epochs * seconds * (recipe["size"] / PUBLISHED_SIZE) ** 2 / 3600
 
 
 def _training_images(study: Study) -> int:

@@ -11,7 +11,8 @@ from faunabench.data.datasets import dataset_sources, labelled_videos
 from faunabench.data.images import IMAGE_SUFFIXES
 from faunabench.data.omission import Omission
 from faunabench.data.remote.catalogue import VERIFIED, Catalogue, SequenceSet
-from faunabench.data.sequences import Sequence, find_sequences, given_splits
+from faunabench.data.sequence import Sequence
+from faunabench.data.sequences import find_sequences, given_splits
 from faunabench.data.simulate import planned_sequences
 from faunabench.data.splits import read_metadata
 from faunabench.study import fingerprints

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from faunabench.common.digests import digest
 from faunabench.common.files import file_digest
-from faunabench.data.sequences import Sequence
+from faunabench.data.sequence import Sequence
 
 
 def of_files(files: Iterable[Path | None]) -> str:

@@ -16,7 +16,7 @@ from faunabench.study.roles import Roles, fold_roles, with_validation_joined
 WITH_VAL, WITH_ALL = "setups/val", "setups/all"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Fold(Study):
     parent: Study
     omission: Omission

@@ -1,10 +1,13 @@
 """A study's plan, as the reports read it."""
 
+from functools import cache
+
 from faunabench.reporting.outline import LOO, TRAIN, Outline, Training
 from faunabench.study.plan import Study
 
 
-def make_outline(study: Study) -> Outline:
+@cache
+def outline_of(study: Study) -> Outline:
     settings, runs, roles = study.settings, study.runs, study.roles
     clips = study.filmed(study.tracked(runs[0].detections)) if runs else []
     detectors = settings.detectors if study.dataset else []

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from faunabench.data.omission import Omission
-from faunabench.data.sequences import Sequence
+from faunabench.data.sequence import Sequence
 from faunabench.data.splits import split_videos
 from faunabench.reporting.outline import (
     DEFAULT_PRESET,
@@ -15,7 +15,6 @@ from faunabench.reporting.outline import (
     OWN_DETECTIONS,
     PLUS_VAL,
     TRAIN,
-    Outline,
     Run,
 )
 from faunabench.study.data import Data, Downloads, SimulatedData, find_data
@@ -24,10 +23,9 @@ from faunabench.study.settings import StudySettings
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.external import READY_MADE
 lazy from faunabench.study.folds import WITH_ALL, WITH_VAL, Fold, make_folds
-lazy from faunabench.study.outline import make_outline
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Study:
     settings: StudySettings
     folder: Path  # where its results go
@@ -264,7 +262,3 @@ class Study:
 
     def filmed(self, names: list[str]) -> list[str]:
         return [name for name in names if self.sequences[name].has_frames]
-
-    @cached_property
-    def outline(self) -> Outline:
-        return make_outline(self)

@@ -10,7 +10,7 @@ from faunabench.evaluation.events import PEDESTRIAN_FILTER
 from faunabench.reporting.outline import DEFAULT_PRESET, LOO, PUBLISHED
 from faunabench.study.image_budget import ImageBudget
 from faunabench.tracking.catalog import find_tracker
-from faunabench.tracking.cues.names import DEFAULT_EMBEDDER
+from faunabench.tracking.cue_names import DEFAULT_EMBEDDER
 from faunabench.tracking.external import READY_MADE
 from faunabench.tracking.method import Wants
 from faunabench.tracking.settings import choose_settings

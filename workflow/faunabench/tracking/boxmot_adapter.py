@@ -10,13 +10,18 @@ from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
+lazy import torch
+lazy from boxmot import structures
+lazy from boxmot.trackers.config import load_tracker_config
+lazy from boxmot.trackers.registry import get_tracker_definition
+lazy from boxmot.utils import logger
 
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_yaml
 from faunabench.common.optional import has_boxmot
 from faunabench.common.parameters import Parameter
 from faunabench.data.boxes import Boxes, to_xywh
-from faunabench.tracking.cues.names import BOXMOT, BOXMOT_ESTIMATORS
+from faunabench.tracking.cue_names import BOXMOT, BOXMOT_ESTIMATORS
 from faunabench.tracking.method import Cues, Method, Motion, Values, Wants
 
 PREFIX = "boxmot:"
@@ -107,8 +112,6 @@ class _ReplayedMotion:
 
 
 def _run(name: str, detections: Boxes, cues: Cues, values: Values) -> Boxes:
-    import torch
-    from boxmot import structures
 
     embeddings = cues.embeddings
     tracker = _create(name, values, has_embeddings=embeddings is not None)
@@ -164,9 +167,6 @@ def _unit(embeddings: np.ndarray) -> np.ndarray:
 
 def _create(name: str, values: Values, has_embeddings: bool) -> Any:
     """Calls the class itself: boxmot's factory refuses Hybrid-SORT's own parameter names."""
-    from boxmot.trackers.config import load_tracker_config
-    from boxmot.trackers.registry import get_tracker_definition
-    from boxmot.utils import logger
 
     logger.setLevel(logging.WARNING)
     options = load_tracker_config(name, None, values)

@@ -9,10 +9,10 @@ from typing import Any
 from faunabench.common.errors import InputError
 from faunabench.common.parameters import Parameter
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import read_mot
+from faunabench.data.formats.mot import read_mot
 from faunabench.data.truth import check_identities
 from faunabench.tracking.method import Cues, Method, Values, Wants
-lazy from faunabench.data.frames import from_frame, to_frame
+lazy from faunabench.data.dataframes import from_frame, to_frame
 
 READY_MADE = "tracks:"
 

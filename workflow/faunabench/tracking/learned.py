@@ -24,7 +24,7 @@ def run(name: str, detections: Boxes, cues: Cues, values: Values) -> Boxes:
         return detections.select(np.zeros(len(detections), bool))
     path, sequence = Path(values["weights"]), cues.film.sequence
     tracker = _load(name, path, path.stat().st_mtime_ns, cues.film.device)
-    proposals = detections.spanning(min(sequence.first_frame, detections.first_frame), 0)
+    proposals = sequence.aligned(detections)
     frames = progress(sequence.frames(), f"{sequence.name}: tracking", sequence.stated_length())
     tracks, notes = tracker.track(frames, proposals, values)
     if len(proposals) and proposals.frames[-1] >= tracks.first_frame + tracks.n_frames:

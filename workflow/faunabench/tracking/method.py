@@ -8,7 +8,7 @@ import numpy as np
 
 from faunabench.common.parameters import Parameter
 from faunabench.data.boxes import Boxes
-from faunabench.data.sequences import Sequence
+from faunabench.data.sequence import Sequence
 from faunabench.tracking.review import Answer
 
 Values = Mapping[str, Any]

@@ -1,7 +1,6 @@
 """Running one tracker over sequences, and recording how it ran."""
 
 import logging
-import shutil
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
@@ -13,9 +12,9 @@ import numpy as np
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_json, staged_folder, write_json
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import read_mot, write_mot
+from faunabench.data.formats.mot import write_mot
 from faunabench.data.outline import within
-from faunabench.data.sequences import Sequence
+from faunabench.data.sequence import Sequence
 from faunabench.tracking import review
 from faunabench.tracking.cues.supply import CueSupply
 from faunabench.tracking.method import Cues, NotedTracks, ReviewedTracks
@@ -82,42 +81,7 @@ def track_sequences(
             "preset": settings.preset,
             "stitching": stitching and asdict(stitching),
         }
-        write_json(
-            staged / "run.json", run | {"sequences": _earlier_records(folder, run) | records}
-        )
-
-
-def stitch_folder(tracks: Path, stitching: Stitching, folder: Path) -> None:
-    """Stitch each SEQUENCE.txt of a folder. The record of the run that made them goes along."""
-    files, record = sorted(tracks.glob("*.txt")), tracks / "run.json"
-    if not files:
-        raise InputError(f"{tracks}: is not a folder with tracks in SEQUENCE.txt")
-    if tracks.resolve() == folder.resolve():
-        raise InputError(f"{folder}: is the input; write to another folder")
-    with staged_folder(folder) as staged:
-        for file in files:
-            boxes = read_mot(file)
-            if (boxes.ids < 0).any():
-                raise InputError(f"{file}: has rows without an id, so these are not tracks")
-            write_mot(staged / file.name, stitching.apply(boxes))
-        if record.exists():
-            write_json(staged / "run.json", read_json(record) | {"stitching": asdict(stitching)})
-
-
-def pool_folders(parts: list[Path], folder: Path) -> None:
-    """Gather runs on different sequences. Each sequence's record says how its run differed."""
-    run, records = read_json(parts[0] / "run.json"), dict[str, Any]()
-    del run["sequences"]
-    with staged_folder(folder) as staged:
-        for part in parts:
-            own = _earlier_records(part, run)
-            if not own:
-                raise InputError(f"{part}: is not the output of `faunabench track`")
-            if repeated := own.keys() & records:
-                raise InputError(f"{part}: {min(repeated)} is in another of the folders too")
-            records |= own
-            shutil.copytree(part, staged, copy_function=shutil.copyfile, dirs_exist_ok=True)
-        write_json(staged / "run.json", run | {"sequences": records})
+        write_json(staged / "run.json", run | {"sequences": earlier_records(folder, run) | records})
 
 
 def _write_review(folder: Path, name: str, tracks: ReviewedTracks, cues: Cues) -> dict[str, Any]:
@@ -133,7 +97,7 @@ def _write_review(folder: Path, name: str, tracks: ReviewedTracks, cues: Cues) -
     }
 
 
-def _earlier_records(folder: Path, run: dict[str, Any]) -> dict[str, Any]:
+def earlier_records(folder: Path, run: dict[str, Any]) -> dict[str, Any]:
     """Tracks that are already in the folder keep their marks, and say how their run differed."""
     path = folder / "run.json"
     earlier = read_json(path) if path.exists() else None

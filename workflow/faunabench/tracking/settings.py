@@ -17,9 +17,9 @@ from faunabench.common.errors import InputError, unknown
 from faunabench.common.files import read_yaml, write_text
 from faunabench.common.parameters import resolve
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import read_mot
-from faunabench.data.sequences import Sequence
-from faunabench.tracking.cues.names import motion_name
+from faunabench.data.formats.mot import read_mot
+from faunabench.data.sequence import Sequence
+from faunabench.tracking.cue_names import motion_name
 from faunabench.tracking.digests import box_keys
 from faunabench.tracking.method import Method, Motion, Values, Wants
 

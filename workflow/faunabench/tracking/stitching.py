@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from faunabench.common.pairs import best_pairs
 from faunabench.data.boxes import Boxes
 
 
@@ -16,22 +17,15 @@ class Stitching:
 
     def apply(self, tracks: Boxes) -> Boxes:
         """Only ids change. The links are one to one, and of least total distance and gap."""
-        from scipy.sparse import coo_array
-        from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-
         if not len(tracks):
             return tracks
         ids, firsts, owners = np.unique(tracks.ids, return_index=True, return_inverse=True)
         lasts = len(tracks) - 1 - np.unique(tracks.ids[::-1], return_index=True)[1]
         earlier, later, costs = self._candidates(tracks, firsts, lasts)
-        n = len(ids)
-        # Each end also has a column of its own, which leaves it unlinked. No weight may be 0.
-        weights = np.r_[1 + np.rint(1e6 * costs), np.full(n, 2e6 + 2)]
-        cells = np.r_[earlier, np.arange(n)], np.r_[later, n + np.arange(n)]
-        _, successors = min_weight_full_bipartite_matching(coo_array((weights, cells)).tocsr())
-        for track in np.argsort(firsts):
-            if successors[track] < n:
-                ids[successors[track]] = ids[track]
+        linked = best_pairs(earlier, later, 2e6 + 1 - np.rint(1e6 * costs))
+        links = np.column_stack([earlier, later])[linked]
+        for track, successor in links[np.argsort(firsts[earlier[linked]])].tolist():
+            ids[successor] = ids[track]
         return replace(tracks, ids=ids[owners])
 
     def _candidates(

@@ -1,6 +1,7 @@
 """HOTA (Luiten et al., IJCV 2021) in compiled code, as the objective of a search.
 
-It equals TrackEval's to 1e-9. Reported scores come from `evaluation.tracks`, without numba.
+It equals `evaluation.tracks`, whose NumPy form would double the time of a trial. That one reports
+the scores, because loading numba takes longer than scoring most videos.
 """
 
 from collections.abc import Iterable
@@ -11,11 +12,9 @@ import numpy as np
 
 from faunabench.common.compiled import compiled
 from faunabench.data.boxes import Boxes
-from faunabench.tracking.core.assignment import linear_sum_assignment
-
-EPS = float(np.finfo(float).eps)
-THRESHOLDS = np.arange(0.05, 0.99, 0.05) - EPS  # on IoU, with TrackEval's allowance for rounding
-CLEAR_LEAD = 1e-12  # a lead in gain that rounding cannot undo
+from faunabench.evaluation.overlap import CLEAR_LEAD, EPSILON
+from faunabench.evaluation.tracks import THRESHOLDS
+from faunabench.tuning.assignment import linear_sum_assignment
 
 
 class Side(NamedTuple):
@@ -86,7 +85,7 @@ def _find_overlaps(truth: Side, tracks: Side) -> Overlaps:
                 j = near[k]
                 x0, y0, x1, y1 = b[j, 0], b[j, 1], b[j, 0] + b[j, 2], b[j, 1] + b[j, 3]
                 other = (x1 - x0) * (y1 - y0)
-                if min(area, other) > EPS:
+                if min(area, other) > EPSILON:
                     common = (min(right, x1) - max(left, x0)) * (min(bottom, y1) - max(top, y0))
                     rows[count], columns[count] = i - first_a, j - first_b
                     ious[count] = common / (area + other - common)
@@ -123,7 +122,7 @@ def _couple(
                 count += 1
             couples[k] = numbers[animal, track]
             rivals = column_sum[j] + row_sum[i] - ious[k]
-            if rivals > EPS:
+            if rivals > EPSILON:
                 shared[couples[k]] += ious[k] / rivals
     return couples, shared[:count], lengths[:count]
 

@@ -9,7 +9,7 @@ import faunabench
 from faunabench.common.digests import digest, pixels_digest
 from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
-from faunabench.data.sequences import Sequence
+from faunabench.data.sequence import Sequence
 from faunabench.evaluation.pairing import pair
 from faunabench.tracking.catalog import find_tracker
 from faunabench.tracking.cues.supply import CueFiles, CueSupply
@@ -20,7 +20,7 @@ from faunabench.tracking.settings import Settings
 from faunabench.tuning.hota import pooled_hota, renumbered
 
 # The code that a score depends on.
-SOURCES = ("tracking/**/*.py", "tuning/hota.py", "evaluation/pairing.py", "data/truth.py")
+SOURCES = ("tracking/**/*.py", "tuning/*.py", "evaluation/*.py", "data/truth.py")
 LIBRARIES = ("boxmot", "numba", "numpy")
 
 

@@ -11,6 +11,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+lazy import submitit
+lazy from submitit.core.utils import FailedJobError, UncompletedJobError
+
 from faunabench.common.errors import InputError
 from faunabench.tracking.method import Values
 from faunabench.tuning.store import Outcome
@@ -49,8 +52,6 @@ def local_workers(trial: Trial, workers: int) -> Iterator[RunBatch]:
 @contextmanager
 def slurm_workers(trial: Trial, workers: int, slurm: Slurm, logs: Path) -> Iterator[RunBatch]:
     """Each batch is one array of at most `workers` jobs."""
-    import submitit
-    from submitit.core.utils import FailedJobError, UncompletedJobError
 
     def run(batch: list[Values]) -> list[Outcome]:
         shares = [batch[k::workers] for k in range(min(workers, len(batch)))]

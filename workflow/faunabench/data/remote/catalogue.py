@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from faunabench.common.errors import InputError, unknown
 from faunabench.common.files import read_yaml
-from faunabench.data.sequences import Sequence
+from faunabench.data.sequence import Sequence
 from faunabench.data.splits import read_metadata
 
 PACKAGED = Path(__file__).with_name("catalogue.yaml")

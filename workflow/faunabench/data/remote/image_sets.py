@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_json
-from faunabench.data.coco import read_coco
+from faunabench.data.formats.coco import read_coco
 from faunabench.data.images import list_images
 from faunabench.data.remote.archives import unpack
 from faunabench.data.remote.catalogue import ImageSet

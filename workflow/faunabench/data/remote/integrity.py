@@ -8,7 +8,7 @@ from PIL import Image
 
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_json
-from faunabench.data.mot import read_mot
+from faunabench.data.formats.mot import read_mot
 from faunabench.data.remote.archives import check_archive, is_archive
 from faunabench.data.video import video_frame_rate
 

@@ -15,7 +15,8 @@ from faunabench.data.remote.catalogue import SequenceSet, Video
 from faunabench.data.remote.copies import copy_images
 from faunabench.data.remote.counts import Counts, check_counts
 from faunabench.data.remote.supply import Supply
-from faunabench.data.sequences import VIDEO_SUFFIXES, Sequence, find_sequences
+from faunabench.data.sequence import Sequence
+from faunabench.data.sequences import VIDEO_SUFFIXES, find_sequences
 from faunabench.data.truth import counted
 from faunabench.data.video import read_video
 

@@ -11,6 +11,8 @@ import tenacity
 from tqdm import tqdm
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
+lazy from gdown.download import get_url_from_gdrive_confirmation
+lazy from gdown.exceptions import FileURLRetrievalError
 
 from faunabench.common.errors import InputError
 from faunabench.data.remote.disk import require_space
@@ -120,8 +122,6 @@ def _append(session: requests.Session, url: str, part: Path) -> None:
 
 def _drive_confirmation(page: str) -> str:
     """Google Drive asks before it sends a large file. Any other page is a refusal."""
-    from gdown.download import get_url_from_gdrive_confirmation
-    from gdown.exceptions import FileURLRetrievalError
 
     try:
         return get_url_from_gdrive_confirmation(page)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+lazy import cv2
 
 from faunabench.data.boxes import Boxes
 from faunabench.data.simulated.bodies import ellipse_boxes
@@ -55,7 +56,6 @@ class Arena:
         above: np.ndarray,
         seen: np.ndarray,
     ) -> Iterator[np.ndarray]:
-        import cv2
 
         scale = self.width / ARENA[0]
         floor = cv2.resize(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+lazy import cv2
 
 from faunabench.data.boxes import Boxes
 from faunabench.data.simulated.bodies import ellipse_boxes
@@ -72,7 +73,6 @@ def film(
     roof: np.ndarray,
     marks: int = 0,
 ) -> Iterator[np.ndarray]:
-    import cv2
 
     def oval(
         picture: np.ndarray, at: np.ndarray, half: np.ndarray, angle: float, colour: np.ndarray

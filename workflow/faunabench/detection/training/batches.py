@@ -19,10 +19,10 @@ CACHE_BYTES = 2**30
 
 
 class Samples(Sequence[Sample]):
-    """Labelled images, read on demand. With `cache_size` they are shrunk to it and kept."""
+    """Labelled images, read on demand. With an interpolation, they are shrunk and kept."""
 
-    def __init__(self, images: list[LabelledImage], cache_size: int | None = None) -> None:
-        self._images, self._size = images, cache_size
+    def __init__(self, images: list[LabelledImage], size: int, shrinking: int | None) -> None:
+        self._images, self._size, self.shrinking = images, size, shrinking
         self._cache: dict[int, Sample] = {}
 
     def __len__(self) -> int:
@@ -35,12 +35,12 @@ class Samples(Sequence[Sample]):
         extent = np.array(image.shape[1::-1])
         xyxy = to_xyxy(self._images[index].xywh).clip(0, np.tile(extent, 2))
         xyxy = xyxy[(xyxy[:, 2:] > xyxy[:, :2]).all(axis=1)]
-        if self._size and extent.max() > self._size:
+        if self.shrinking is not None and extent.max() > self._size:
             shrunk = np.maximum(1, np.rint(extent * self._size / extent.max())).astype(int)
-            image = cv2.resize(image, shrunk.tolist(), interpolation=cv2.INTER_AREA)
+            image = cv2.resize(image, shrunk.tolist(), interpolation=self.shrinking)
             xyxy = xyxy * np.tile(shrunk / extent, 2)
         sample = Sample(image, xyxy.astype(np.float32))
-        if self._size and len(self._cache) * image.nbytes < CACHE_BYTES:
+        if self.shrinking is not None and len(self._cache) * image.nbytes < CACHE_BYTES:
             self._cache[index] = sample
         return sample
 
@@ -93,10 +93,12 @@ class Batches(Steps[Sample]):
         recipe = family.recipe
         per_epoch = max(len(images), recipe.get("min_epoch_images", 0))
         super().__init__(recipe, len(images), per_epoch, seed, ranks)
-        self._family = family
-        self._samples = Samples(images, recipe["size"] if recipe.get("cache") else None)
+        self._family, self._images = family, images
+        self._samples = Samples(images, recipe["size"], None)
 
     def make(self, index: int, progress: Progress, rng: np.random.Generator) -> Sample:
+        if (shrinking := self._family.shrinking_beforehand(progress)) != self._samples.shrinking:
+            self._samples = Samples(self._images, self._family.recipe["size"], shrinking)
         return self._family.augment(self._samples, index, progress, rng)
 
 

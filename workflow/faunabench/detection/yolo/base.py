@@ -64,6 +64,11 @@ class YOLO(Family):
         closing_epochs = round(progress.epochs * self.recipe["closing_share"])
         return progress.epoch >= progress.epochs - closing_epochs
 
+    def shrinking_beforehand(self, progress: Progress) -> int | None:
+        if self.recipe.get("cache"):
+            return cv2.INTER_AREA
+        return None if self.closing(progress) else cv2.INTER_LINEAR  # a mosaic's own first step
+
     def augment(
         self, samples: Sequence[Sample], index: int, progress: Progress, rng: np.random.Generator
     ) -> Sample:

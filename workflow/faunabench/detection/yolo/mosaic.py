@@ -1,4 +1,4 @@
-"""The authors' augmentation, from the transforms of mmyolo and mmdet."""
+"""The authors' augmentation, from mmyolo's and mmdet's transforms, less their slowest."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ from faunabench.detection.yolo.crops import GREY
 from mmdet.datasets import transforms as mmdet
 from mmdet.structures.bbox import HorizontalBoxes
 from mmyolo.datasets import transforms as mmyolo
+
+from faunabench.detection.colours import draw_shifts, recoloured
 
 Step = Callable[[dict[str, Any]], dict[str, Any]]
 
@@ -37,7 +39,7 @@ def yolov8_steps(recipe: Mapping[str, Any], closing: bool) -> list[Step]:
     else:
         mosaic = [mmyolo.Mosaic((size, size)), affine(-size // 2)]
         steps = [*mosaic, mmyolo.YOLOv5MixUp(pre_transform=mosaic, prob=recipe["mixup"])]
-    return [*steps, _rare_effects, mmyolo.YOLOv5HSVRandomAug(), mmdet.RandomFlip(prob=0.5)]
+    return [*steps, _rare_effects, mmyolo.YOLOv5HSVRandomAug(), _flip]
 
 
 def yolox_steps(recipe: Mapping[str, Any], closing: bool) -> list[Step]:
@@ -49,12 +51,12 @@ def yolox_steps(recipe: Mapping[str, Any], closing: bool) -> list[Step]:
         steps = [
             mmyolo.Mosaic((size, size)),
             mmdet.RandomAffine(scaling_ratio_range=(0.1, 2), border=(-size // 2, -size // 2)),
-            mmyolo.YOLOXMixUp((size, size), ratio_range=(0.8, 1.6)),
+            _mix_up,
         ]
     return [
         *steps,
-        mmdet.YOLOXHSVRandomAug(),
-        mmdet.RandomFlip(prob=0.5),
+        _recolour,
+        _flip,
         mmdet.FilterAnnotations(min_gt_bbox_wh=(1, 1), keep_empty=False),
     ]
 
@@ -77,19 +79,65 @@ class _Dataset:
         return len(self.samples)
 
     def get_data_info(self, index: int) -> dict[str, Any]:
-        image, xyxy = self.samples[index]
-        return {
-            "img": image.copy(),  # some transforms work in place
-            "img_shape": image.shape[:2],
-            "gt_bboxes": HorizontalBoxes(xyxy.copy()),
-            "gt_bboxes_labels": np.zeros(len(xyxy), np.int64),
-            "gt_ignore_flags": np.zeros(len(xyxy), bool),
-        }
+        return as_results(self.samples[index])
+
+
+def as_results(sample: Sample) -> dict[str, Any]:
+    image, xyxy = sample
+    return {
+        "img": image.copy(),  # some transforms work in place
+        "img_shape": image.shape[:2],
+        "gt_bboxes": HorizontalBoxes(xyxy.copy()),
+        "gt_bboxes_labels": np.zeros(len(xyxy), np.int64),
+        "gt_ignore_flags": np.zeros(len(xyxy), bool),
+    }
+
+
+def _generator() -> np.random.Generator:
+    return np.random.default_rng(np.random.randint(2**31))  # noqa: NPY002 (seeded, as for mmyolo)
+
+
+def blend(first: Sample, second: Sample, zoom: float, flip: bool, place: np.ndarray) -> Sample:
+    """YOLOX's MixUp in one warp, where mmyolo's makes five passes in float64.
+
+    `second` fits the corner of a square, `zoom` times as large as `first`. `place` has two
+    fractions that say which part of a larger square shows.
+    """
+    size = len(first.image)
+    side = int(size * zoom)
+    scale = side / max(second.image.shape) * np.array([-1 if flip else 1, 1])
+    shift = np.array([side * flip, 0]) - np.floor(place * max(0, side - size))
+    # OpenCV's coordinates are those of pixel centres; boxes' are those of pixel edges.
+    matrix = np.column_stack([np.diag(scale), shift + (scale - 1) / 2])
+    image = cv2.warpAffine(second.image, matrix, (size, size), borderValue=(GREY,) * 3)
+    corners = np.sort(second.xyxy.reshape(-1, 2, 2) * scale + shift, axis=1).clip(0, size)
+    xyxy = np.concatenate([first.xyxy, corners.reshape(-1, 4)], dtype=np.float32)
+    return Sample(cv2.addWeighted(first.image, 0.5, image, 0.5, 0), xyxy)
+
+
+def _mix_up(results: dict[str, Any]) -> dict[str, Any]:
+    rng, samples = _generator(), results["dataset"].samples
+    if not len((other := samples[rng.integers(len(samples))]).xyxy):
+        return results
+    own = Sample(results["img"], results["gt_bboxes"].numpy())
+    return as_results(blend(own, other, rng.uniform(0.8, 1.6), rng.random() < 0.5, rng.random(2)))
+
+
+def _flip(results: dict[str, Any]) -> dict[str, Any]:
+    """mmdet's leaves a reversed view, which NumPy copies ten times more slowly."""
+    if _generator().random() < 0.5:
+        results["img"] = cv2.flip(results["img"], 1)
+        results["gt_bboxes"].flip_(results["img"].shape[:2])
+    return results
+
+
+def _recolour(results: dict[str, Any]) -> dict[str, Any]:
+    return results | {"img": recoloured(results["img"], draw_shifts(_generator()))}
 
 
 def _rare_effects(results: dict[str, Any]) -> dict[str, Any]:
     """Blur, median blur, greyscale and CLAHE, each on one image in a hundred."""
-    rng = np.random.default_rng(np.random.randint(2**31))  # noqa: NPY002 (seeded, as for mmyolo)
+    rng = _generator()
     blur, median, grey, equalise = rng.random(4) < 0.01
     image, kernel = results["img"], int(rng.choice([3, 5, 7]))
     if blur:

@@ -10,6 +10,7 @@ from torch.optim import Optimizer
 
 from faunabench.detection.family import Progress, Sample
 from faunabench.detection.yolo.base import YOLO, in_float32
+lazy from faunabench.detection.yolo import mosaic
 
 
 class YOLOv8(YOLO):
@@ -83,7 +84,6 @@ class YOLOv8(YOLO):
         return outputs[0].sigmoid()
 
     def mosaic(self, samples: Sequence[Sample], index: int, closing: bool) -> Sample:
-        from faunabench.detection.yolo import mosaic
 
         return mosaic.apply(mosaic.yolov8_steps(self.recipe, closing), samples, index)
 

@@ -12,6 +12,7 @@ from torch.optim import Optimizer
 
 from faunabench.detection.family import Progress, Sample
 from faunabench.detection.yolo.base import STRIDE, YOLO, in_float32
+lazy from faunabench.detection.yolo import mosaic
 
 
 class YOLOX(YOLO):
@@ -64,7 +65,6 @@ class YOLOX(YOLO):
         return outputs[0].sigmoid() * outputs[2].sigmoid()
 
     def mosaic(self, samples: Sequence[Sample], index: int, closing: bool) -> Sample:
-        from faunabench.detection.yolo import mosaic
 
         return mosaic.apply(mosaic.yolox_steps(self.recipe, closing), samples, index)
 

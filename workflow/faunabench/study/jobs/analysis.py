@@ -4,6 +4,7 @@ from pathlib import Path
 
 from faunabench.reporting.outline import LOO, NO_DETECTOR, PLUS_VAL
 from faunabench.study.jobs.job import Job, on_dataset, on_sequences, operand, options
+from faunabench.study.outline import outline_of
 from faunabench.study.plan import Study
 
 
@@ -20,7 +21,7 @@ def evaluate_detections(study: Study, detector: str) -> Job:
 
 
 def compare_trackers(study: Study, source: str) -> Job:
-    runs = [run for run in study.runs if study.outline.compared_on(run) == source]
+    runs = [run for run in study.runs if outline_of(study).compared_on(run) == source]
     files = {run.method: study.folder / "scores/trackers" / f"{run.folder}.json" for run in runs}
     job = on_sequences(study, study.roles.scored, *_labelled(files), metadata=True)
     return job.plus(*options(seed=study.settings.seed), inputs=files.values())
@@ -28,7 +29,7 @@ def compare_trackers(study: Study, source: str) -> Job:
 
 def events(study: Study) -> Job:
     """On the first source of boxes."""
-    outline, names = study.outline, study.roles.scored
+    outline, names = outline_of(study), study.roles.scored
     runs = [run for run in study.runs if outline.compared_on(run) == outline.scored_sources[0]]
     several = len(study.settings.presets) > 1
     tracks = {
@@ -77,7 +78,7 @@ def sequence_splits(study: Study) -> dict[str, str]:
 
 
 def draw(study: Study) -> Job:
-    clip, tracks = study.outline.clip, study.folder / "tracks" / study.runs[0].folder
+    clip, tracks = outline_of(study).clip, study.folder / "tracks" / study.runs[0].folder
     assert clip
     return on_sequences(study, [clip], operand(tracks)).plus(*options(only=clip), inputs=[tracks])
 
@@ -91,7 +92,7 @@ def observe(study: Study, sequence: str) -> Job:
 
 def measurements(study: Study) -> list[Path]:
     """What the tables and figures are made from."""
-    outline = study.outline
+    outline = outline_of(study)
     names = ["study.json", *(f"scores/trackers/{run.folder}.json" for run in outline.scored_runs)]
     names += [f"comparisons/trackers/{source}" for source in outline.scored_sources]
     names += [f"scores/detectors/{name}.json" for name in outline.detectors]
@@ -110,7 +111,7 @@ def measurements(study: Study) -> list[Path]:
 
 def exhibits(study: Study) -> list[Path]:
     """What else the report shows or points to."""
-    outline = study.outline
+    outline = outline_of(study)
     names = [f"tracks/{run.folder}" for run in outline.runs]
     plots = ("progress.png", "importance.png")
     names += [f"tuning/{run.folder}/{plot}" for run in outline.tuned_runs for plot in plots]

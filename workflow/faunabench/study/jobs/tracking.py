@@ -10,7 +10,7 @@ from faunabench.study.jobs.boxes import on_boxes, with_outline
 from faunabench.study.jobs.job import Job, assignments, operand, options
 from faunabench.study.plan import Study
 from faunabench.tracking.catalog import find_tracker
-from faunabench.tracking.cues.names import EMBEDDINGS, OWN, PATCHES, motion_cue, motion_name
+from faunabench.tracking.cue_names import EMBEDDINGS, OWN, PATCHES, motion_cue, motion_name
 from faunabench.tracking.external import external_path
 from faunabench.tracking.masks.models import DEFAULT_MASKS
 from faunabench.tracking.methods import METHODS

@@ -1,12 +1,14 @@
 """Turning each detection's pixels into a vector that describes its appearance."""
 
 import logging
-from collections.abc import Iterable, Iterator
-from itertools import islice
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import batched, chain
 
 import numpy as np
 import torch
 
+from faunabench.common.ahead import ahead
 from faunabench.common.device import choose_device
 from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
@@ -14,7 +16,7 @@ from faunabench.tracking.cues.networks import build_network, read_weights
 
 log = logging.getLogger(__name__)
 
-BATCH = 32  # crops, gathered across frames
+BATCH_PIXELS = {"cpu": 2**17, "cuda": 2**22}  # a CPU is fastest while a batch fits its cache
 
 
 class NetworkEmbedder:
@@ -26,20 +28,26 @@ class NetworkEmbedder:
         log.info("appearance model: %s", self.name)
         self._network = build_network(weights)
         self._network.module.eval().to(self.device)
-        self.width = self._forward([self._network.resize(np.zeros((8, 8, 3), np.uint8))]).shape[1]
+        for layer in self._network.module.modules():
+            if isinstance(layer, torch.nn.Conv2d):
+                layer.to(memory_format=torch.channels_last)
+        blank = self._network.resize(np.zeros((8, 8, 3), np.uint8))
+        self.width = self._forward([blank]).shape[1]
+        self._batch = math.ceil(BATCH_PIXELS[self.device] / math.prod(blank.shape[:2]))
 
     def embed(self, frames: Iterable[np.ndarray], detections: Boxes) -> Iterator[np.ndarray]:
+        """Batches span frames. The next frames are decoded and cut up meanwhile."""
         xyxy = detections.xyxy
-        crops = (
-            self._network.resize(_crop(frame, box))
-            for index, frame in enumerate(frames)
-            for box in xyxy[detections.rows(index)]
-        )
-        while batch := list(islice(crops, BATCH)):
-            yield self._forward(batch)
+
+        def cut(numbered: tuple[int, np.ndarray]) -> list[np.ndarray]:
+            index, frame = numbered
+            return [self._network.resize(_crop(frame, box)) for box in xyxy[detections.rows(index)]]
+
+        crops = chain.from_iterable(ahead(cut, enumerate(frames), torch.get_num_threads()))
+        return map(self._forward, batched(crops, self._batch, strict=False))
 
     @torch.inference_mode()
-    def _forward(self, crops: list[np.ndarray]) -> np.ndarray:
+    def _forward(self, crops: Sequence[np.ndarray]) -> np.ndarray:
         rgb = torch.from_numpy(np.stack(crops)).to(self.device).flip(3) / 255
         normalised = (rgb - rgb.new_tensor(self._network.mean)) / rgb.new_tensor(self._network.std)
         features = self._network.module(normalised.permute(0, 3, 1, 2))

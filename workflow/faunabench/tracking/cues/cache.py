@@ -10,7 +10,7 @@ from faunabench.common.digests import pixels_digest, sample_digest
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_json, write_json
 from faunabench.data.boxes import Boxes
-from faunabench.data.sequences import Sequence
+from faunabench.data.sequence import Sequence
 from faunabench.tracking.digests import boxes_digest
 
 VERSION = 1

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 
 import cv2
 import numpy as np
+lazy from boxmot.motion.cmc import create_cmc
+lazy from boxmot.utils import logger
 
 from faunabench.common.optional import require_boxmot
 from faunabench.data.boxes import Boxes
-from faunabench.tracking.cues.names import BOXMOT
+from faunabench.tracking.cue_names import BOXMOT
 from faunabench.tracking.method import Motion
 
 SCALE = 0.1
@@ -37,8 +39,6 @@ def _boxmot_warps(
     frames: Iterable[np.ndarray], animals: Boxes, motion: Motion
 ) -> Iterator[np.ndarray | None]:
     require_boxmot(motion.estimator)
-    from boxmot.motion.cmc import create_cmc
-    from boxmot.utils import logger
 
     logger.setLevel(logging.ERROR)  # it warns of every frame that gives no estimate
     estimator, xyxy = create_cmc(motion.estimator.removeprefix(BOXMOT)), animals.xyxy.astype("f4")

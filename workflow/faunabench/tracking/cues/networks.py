@@ -13,7 +13,9 @@ import numpy as np
 import safetensors.torch
 import timm
 import torch
+lazy from boxmot.reid.backends.pytorch_backend import PyTorchBackend
 lazy from boxmot.reid.core.catalog import TRAINED_URLS
+lazy from boxmot.utils import logger
 
 from faunabench.common.errors import InputError, unknown
 from faunabench.common.files import staged_file
@@ -140,8 +142,6 @@ def _timm_network(weights: Weights) -> Network:
 
 def _boxmot_network(weights: Weights) -> Network:
     require_boxmot(f"{weights.name} is none of timm's models, so it")
-    from boxmot.reid.backends.pytorch_backend import PyTorchBackend
-    from boxmot.utils import logger
 
     logger.setLevel(logging.WARNING)
     # boxmot would run any code in the file, so it gets a copy of what we read safely.

@@ -10,7 +10,7 @@ import numpy as np
 from faunabench.common.compiled import compiled, part
 from faunabench.common.parameters import resolve
 from faunabench.data.boxes import Boxes
-from faunabench.tracking.cues.names import OWN, PATCHES
+from faunabench.tracking.cue_names import OWN, PATCHES
 from faunabench.tracking.longterm import looks
 from faunabench.tracking.methods import longterm
 

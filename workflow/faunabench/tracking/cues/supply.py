@@ -7,15 +7,15 @@ from pathlib import Path
 
 from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
-from faunabench.data.sequences import Sequence
-from faunabench.tracking.cues.cache import CachedCue, read_cue
-from faunabench.tracking.cues.names import (
+from faunabench.data.sequence import Sequence
+from faunabench.tracking.cue_names import (
     DEFAULT_EMBEDDER,
     EMBEDDINGS,
     MOTIONS,
     motion_cue,
     motion_name,
 )
+from faunabench.tracking.cues.cache import CachedCue, read_cue
 from faunabench.tracking.method import Cues, Film, Motion
 from faunabench.tracking.settings import Settings
 lazy from faunabench.tracking.cues.extraction import (

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.linalg import eigh
 
 from faunabench.common.compiled import compiled, part
 from faunabench.tracking.longterm.history import BACKWARD, FORWARD
@@ -33,7 +34,6 @@ def learn_projection(
 
     Two boxes of a stretch are one animal, and two boxes of a frame are different ones.
     """
-    from scipy.linalg import eigh
 
     random, frames, width = np.random.default_rng(0), scene.spots["frame"], embeddings.shape[1]
     usable = among & (scene.spots["overlap"] <= CLEAR)

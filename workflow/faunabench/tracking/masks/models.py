@@ -5,8 +5,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+lazy import torch
+lazy from trackers.core.mcbyte.mask_manager import MaskManager
+lazy from trackers.core.mcbyte.masks import cutie, sam
+lazy from trackers.core.mcbyte.masks.cutie import CutieMaskPropagator
+lazy from trackers.core.mcbyte.masks.sam import SAMBoxMaskGenerator
+lazy from transformers import Sam2VideoModel, Sam2VideoProcessor
+
 from faunabench.common.errors import InputError
 from faunabench.common.files import staged_folder
+lazy from faunabench.common.device import choose_device
+lazy from faunabench.tracking.masks.sam2 import Sam2
 
 DEFAULT_MASKS = "facebook/sam2.1-hiera-tiny"
 PUBLISHED = "sam-cutie"
@@ -15,21 +24,12 @@ _SAM, _CUTIE = "sam_vit_b.pth", "cutie-base-mega.pth"
 
 def mask_manager(model: str, device: str | None) -> Any:
     """A `trackers` MaskManager. `model` is a name, or a folder that `fetch_masks` wrote."""
-    import torch
-
-    from faunabench.common.device import choose_device
 
     chosen, folder = torch.device(choose_device(device)), Path(model)
     with _explained(model):
-        from trackers.core.mcbyte.mask_manager import MaskManager
-
         if model != PUBLISHED and not (folder / _CUTIE).exists():
-            from faunabench.tracking.masks.sam2 import Sam2
-
             both = Sam2(model, chosen)
             return MaskManager(both, both)
-        from trackers.core.mcbyte.masks.cutie import CutieMaskPropagator
-        from trackers.core.mcbyte.masks.sam import SAMBoxMaskGenerator
 
         sam, cutie = (None if model == PUBLISHED else folder / name for name in (_SAM, _CUTIE))
         return MaskManager(
@@ -40,14 +40,10 @@ def mask_manager(model: str, device: str | None) -> Any:
 
 def fetch_masks(model: str, folder: Path) -> None:
     with _explained(model), staged_folder(folder) as staged:
-        from trackers.core.mcbyte.masks import cutie, sam
-
         if model == PUBLISHED:
             sam._ensure_checkpoint_exists(staged / _SAM, "vit_b")
             cutie._ensure_weights_exist(staged / _CUTIE, "base-mega")
         else:
-            from transformers import Sam2VideoModel, Sam2VideoProcessor
-
             Sam2VideoModel.from_pretrained(model).save_pretrained(staged)
             Sam2VideoProcessor.from_pretrained(model).save_pretrained(staged)
 

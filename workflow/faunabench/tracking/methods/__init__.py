@@ -1,28 +1,16 @@
 """The built-in trackers. Each file holds one tracker: its parameters, presets and kernel."""
 
-from faunabench.tracking.methods import (
-    botsort,
-    bytetrack,
-    cbiou,
-    deepocsort,
-    imprassoc,
-    longterm,
-    mcbyte,
-    ocsort,
-    strongsort,
-)
+from pkgutil import resolve_name
 
-METHODS = {
-    module.METHOD.name: module.METHOD
-    for module in (
-        bytetrack,
-        ocsort,
-        deepocsort,
-        strongsort,
-        botsort,
-        imprassoc,
-        cbiou,
-        mcbyte,
-        longterm,
-    )
-}
+LISTED = (
+    "faunabench.tracking.methods.bytetrack:METHOD",
+    "faunabench.tracking.methods.ocsort:METHOD",
+    "faunabench.tracking.methods.deepocsort:METHOD",
+    "faunabench.tracking.methods.strongsort:METHOD",
+    "faunabench.tracking.methods.botsort:METHOD",
+    "faunabench.tracking.methods.imprassoc:METHOD",
+    "faunabench.tracking.methods.cbiou:METHOD",
+    "faunabench.tracking.methods.mcbyte:METHOD",
+    "faunabench.tracking.methods.longterm:METHOD",
+)
+METHODS = {method.name: method for method in map(resolve_name, LISTED)}

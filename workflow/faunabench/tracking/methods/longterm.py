@@ -4,7 +4,7 @@ import numpy as np
 
 from faunabench.common.parameters import Parameter
 from faunabench.data.boxes import Boxes
-from faunabench.tracking.cues.names import PATCHES
+from faunabench.tracking.cue_names import PATCHES
 from faunabench.tracking.longterm.corrections import apply_answers, find_rows
 from faunabench.tracking.longterm.doubts import check_count, list_joins
 from faunabench.tracking.longterm.finish import finish_tracks

@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
+lazy from supervision import Detections
+lazy from trackers import McByteTracker
 
 from faunabench.common.errors import InputError
 from faunabench.common.parameters import Parameter
@@ -30,15 +32,10 @@ def run(detections: Boxes, cues: Cues, values: Values) -> Boxes:
     sequence, settings = cues.film.sequence, dict(values)
     masks = mask_manager(settings.pop("masks"), cues.film.device)
 
-    from supervision import Detections
-    from trackers import McByteTracker
-
-    from faunabench.tracking.cues.extraction import aligned_frames, from_first_image
-
     tracker = McByteTracker(frame_rate=sequence.playback_rate(), mask_manager=masks, **settings)
-    boxes, ids = from_first_image(sequence, detections), np.full(len(detections), -1)
+    boxes, ids = sequence.aligned(detections), np.full(len(detections), -1)
     xyxy, has_area = boxes.xyxy, boxes.xywh[:, 2:].min(axis=1) > 0
-    for index, frame in enumerate(aligned_frames(sequence, boxes)):
+    for index, frame in enumerate(sequence.frames_of(boxes)):
         rows = boxes.offsets[index] + np.flatnonzero(has_area[boxes.rows(index)])
         given = Detections(xyxy[rows], confidence=boxes.scores[rows], data={"row": rows})
         found = tracker.update(given, np.ascontiguousarray(frame[..., ::-1]))

@@ -1,5 +1,6 @@
 """COCO image sets and COCO detection results."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
@@ -9,7 +10,14 @@ import numpy as np
 
 from faunabench.common.errors import InputError, blamed_on
 from faunabench.common.files import read_json, write_json
-from faunabench.data.images import LabelledImage, files_holding, image_size, list_images
+from faunabench.data.images import (
+    Format,
+    LabelledImage,
+    files_holding,
+    image_size,
+    list_images,
+    name_within,
+)
 from faunabench.data.splits import split_named_in
 
 
@@ -35,7 +43,7 @@ def read_coco(path: Path, scratch: Path | None = None) -> list[LabelledImage]:
         split = split_named_in(str(file.relative_to(path))) if path.is_dir() else None
         for entry, xywh, crowds in _read_annotations(file):
             found = _find_image(file, entry["file_name"], by_name)
-            name = found.relative_to(root).as_posix()
+            name = name_within(root, found)
             if name in images:
                 raise InputError(f"{file}: {name} is listed twice in this dataset")
             size = image_size(found)
@@ -53,11 +61,13 @@ def write_detections(path: Path, detections: Mapping[str, np.ndarray]) -> None:
             "image_id": image_id,
             "file_name": name,
             "category_id": 1,
-            "bbox": [round(value, 2) for value in box],
-            "score": round(score, 5),
+            "bbox": box,
+            "score": score,
         }
         for image_id, (name, rows) in enumerate(detections.items(), 1)
-        for *box, score in rows.tolist()
+        for box, score in zip(
+            rows[:, :4].round(2).tolist(), rows[:, 4].round(5).tolist(), strict=True
+        )
     ]
     write_json(path, results)
 
@@ -67,11 +77,11 @@ def read_detections(path: Path) -> dict[str, np.ndarray]:
     results = read_json(path)
     if not isinstance(results, list):
         raise InputError(f"{path}: COCO results are a list of detections")
-    rows = defaultdict(list)
-    for number, result in enumerate(results, 1):
-        with blamed_on(f"{path}, detection {number}"):
-            rows[result["file_name"]].append([*_box(result), float(result["score"])])
-    return {name: np.array(boxes) for name, boxes in rows.items()}
+    rows = defaultdict[str, list[float]](list)
+    with blamed_on(lambda: f"{path}, detection {sum(map(len, rows.values())) // 5 + 1}"):
+        for result in results:
+            rows[result["file_name"]] += *_box(result), float(result["score"])
+    return {name: np.array(values).reshape(-1, 5) for name, values in rows.items()}
 
 
 def _root(path: Path) -> Path:
@@ -83,8 +93,8 @@ def _root(path: Path) -> Path:
 
 
 def _box(entry: dict[str, Any]) -> list[float]:
-    box = [float(value) for value in entry["bbox"]]
-    if len(box) != 4 or not np.isfinite(box).all() or min(box[2:]) < 0:
+    box = list(map(float, entry["bbox"]))
+    if len(box) != 4 or not math.isfinite(sum(box)) or box[2] < 0 or box[3] < 0:
         raise ValueError(f"bbox {box} is not left, top, width, height")
     return box
 
@@ -99,21 +109,27 @@ def _read_annotations(file: Path) -> list[tuple[dict[str, Any], np.ndarray, np.n
         if len(entries) < len(content["images"]):
             raise ValueError("two images share an id")
         annotations = list(content["annotations"])
-    boxes = defaultdict(list)
-    for number, annotation in enumerate(annotations, 1):
-        with blamed_on(f"{file}, annotation {number}"):
+    boxes = defaultdict[tuple[Any, bool], list[float]](list)
+    with blamed_on(lambda: f"{file}, annotation {sum(map(len, boxes.values())) // 4 + 1}"):
+        for annotation in annotations:
             if annotation["image_id"] not in entries:
                 raise ValueError(f"there is no image {annotation['image_id']!r}")
             is_crowd = bool(int(annotation.get("iscrowd") or 0))
-            boxes[annotation["image_id"], is_crowd].append(_box(annotation))
+            boxes[annotation["image_id"], is_crowd] += _box(annotation)
     return [
-        (entry, np.reshape(boxes[key, False], (-1, 4)), np.reshape(boxes[key, True], (-1, 4)))
+        (
+            entry,
+            np.array(boxes[key, False]).reshape(-1, 4),
+            np.array(boxes[key, True]).reshape(-1, 4),
+        )
         for key, entry in entries.items()
     ]
 
 
 def _find_image(file: Path, file_name: str, by_name: Mapping[str, list[Path]]) -> Path:
     """`file_name` may be relative to any folder, so take the image whose path fits it best."""
+    if len(namesakes := by_name.get(file_name, [])) == 1:
+        return namesakes[0]
     wanted = PurePosixPath(file_name.replace("\\", "/"))
     split = split_named_in(f"{file.parent.name}/{file.name}")
 
@@ -130,3 +146,6 @@ def _find_image(file: Path, file_name: str, by_name: Mapping[str, list[Path]]) -
     if len(found) > 1 and fit(found[0]) == fit(found[1]):
         raise InputError(f"{file}: image {file_name} could be {found[0]} or {found[1]}")
     return found[0]
+
+
+FORMAT = Format(coco_files, read_coco, coco_sources)

@@ -2,13 +2,15 @@
 
 import logging
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from faunabench.common.errors import InputError
 from faunabench.common.files import read_text, read_yaml
-from faunabench.data.images import LabelledImage, image_size, list_images
+from faunabench.data.boxes import box_round
+from faunabench.data.images import Format, LabelledImage, image_size, list_images
 from faunabench.data.splits import SPLITS, split_named_in
 
 log = logging.getLogger(__name__)
@@ -38,7 +40,7 @@ def read_yolo(path: Path, scratch: Path | None = None) -> list[LabelledImage]:
         labels = _label_file(image)
         unlabelled += labels is None
         xywh = _read_labels(labels) if labels else np.zeros((0, 4))
-        name = Path(os.path.relpath(image, root)).as_posix()
+        name = os.path.relpath(image, root)
         images.append(
             LabelledImage(name, image, width, height, xywh * ([width, height] * 2), split)
         )
@@ -102,23 +104,34 @@ def _images_at(source: Path) -> list[Path]:
 
 def _read_labels(path: Path) -> np.ndarray:
     """(n, 4) left, top, width, height as fractions. An outline gives the box around it."""
-    boxes = []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        if not line.strip():
-            continue
-        place = f"{path}, line {number}"
+    boxes: list[float] = []
+    for number, line in enumerate(read_text(path).replace(",", ".").splitlines(), 1):
         try:
-            values = np.array(line.replace(",", ".").split(), float)[1:]
-        except ValueError:
-            raise InputError(f"{place}: not a row of numbers between spaces") from None
-        if len(values) in (4, 5):  # a fifth value is a score
-            box = np.r_[values[:2] - values[2:4] / 2, values[2:4]]
-        elif len(values) >= 6 and len(values) % 2 == 0:
-            points = values.reshape(-1, 2)
-            box = np.r_[points.min(axis=0), np.ptp(points, axis=0)]
-        else:
-            raise InputError(f"{place}: expected class, centre x, centre y, width, height")
-        if not (np.abs(box) <= 1.5).all() or (box[2:] < 0).any():
-            raise InputError(f"{place}: the values must be fractions of the image's size")
-        boxes.append(box)
+            boxes += _box(line.split())
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
     return np.array(boxes).reshape(-1, 4)
+
+
+def _box(fields: list[str]) -> Sequence[float]:
+    try:
+        values = list(map(float, fields))
+    except ValueError:
+        raise InputError("not a row of numbers between spaces") from None
+    match values:
+        case []:
+            return ()
+        case [_, x, y, width, height] | [_, x, y, width, height, _]:  # the last is a score
+            left, top = x - width / 2, y - height / 2
+        case [_, *points] if len(points) >= 6 and len(points) % 2 == 0:
+            left, top, width, height = box_round(points[::2], points[1::2])
+        case _:
+            raise InputError("expected class, centre x, centre y, width, height")
+    if not (
+        -1.5 <= left <= 1.5 and -1.5 <= top <= 1.5 and 0 <= width <= 1.5 and 0 <= height <= 1.5
+    ):
+        raise InputError("the values must be fractions of the image's size")
+    return left, top, width, height
+
+
+FORMAT = Format(is_yolo, read_yolo, yolo_sources)

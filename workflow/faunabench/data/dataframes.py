@@ -7,7 +7,7 @@ import pandas as pd
 
 from faunabench.common.errors import InputError
 from faunabench.data.boxes import Boxes
-from faunabench.data.mot import COLUMNS, checked_boxes
+from faunabench.data.rows import COLUMNS, checked_boxes
 
 NAMES = list(COLUMNS[:7])
 

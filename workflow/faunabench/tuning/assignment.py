@@ -1,7 +1,7 @@
 """The dense assignment problem, for compiled code that must agree with SciPy even on ties.
 
 This is Crouse's shortest augmenting path method (IEEE TAES 52(4), 2016). The trackers, whose
-problems are sparse, use `matching` instead.
+problems are sparse, use `tracking.core.matching` instead.
 """
 
 import numpy as np

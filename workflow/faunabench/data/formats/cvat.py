@@ -1,19 +1,34 @@
 """CVAT's XML, version 1.1: "for images" holds boxes by image, and "for video" tracks."""
 
+import math
 from collections import defaultdict
+from itertools import pairwise
+from operator import itemgetter
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from faunabench.common.errors import InputError, blamed_on
 from faunabench.common.files import check_size, staged_file
-from faunabench.data.boxes import Boxes
-from faunabench.data.images import LabelledImage, files_holding, image_size, list_images
+from faunabench.data.boxes import Boxes, box_round
+from faunabench.data.images import (
+    Format,
+    LabelledImage,
+    files_holding,
+    image_size,
+    list_images,
+    name_within,
+)
 from faunabench.data.splits import split_named_in
 
-_CORNERS = ("xtl", "ytl", "xbr", "ybr")
+_CORNERS = itemgetter("xtl", "ytl", "xbr", "ybr")
+_HEAD = "<?xml version='1.0' encoding='utf-8'?>\n<annotations>\n  <version>1.1</version>\n"
+_BOX = (
+    '    <box xtl="%.2f" ytl="%.2f" xbr="%.2f" ybr="%.2f" keyframe="1" occluded="0" z_order="0"'
+    ' frame="%d" outside="%d" />\n'
+)
 
 
 def cvat_image_files(path: Path) -> list[Path]:
@@ -37,48 +52,44 @@ def read_cvat_images(path: Path, scratch: Path) -> list[LabelledImage]:
                 if all(stated) and stated != tuple(map(str, size)):
                     raise ValueError(f"is labelled as {'x'.join(map(str, stated))} but is {size}")
                 xywh = np.reshape([_box(each) for each in entry if each.tag != "tag"], (-1, 4))
-            name, split = (
-                image.relative_to(root).as_posix(),
-                split_named_in(entry.get("subset", "")),
-            )
+            name, split = name_within(root, image), split_named_in(entry.get("subset", ""))
             images.append(LabelledImage(name, image, *size, xywh, split))
     return images
 
 
 def read_cvat_tracks(path: Path) -> np.ndarray:
     """(n, 6) frames, ids and boxes. CVAT counts frames and tracks from 0, and these from 1."""
-    root, rows = _parse(path), []
+    root, rows = _parse(path), list[float]()
     if root.find("image") is not None:
         raise InputError(f"{path}: has no identities; export the task as 'CVAT for video'")
     if len({track.get("task_id") for track in root.iterfind("track")}) > 1:
         raise InputError(f"{path}: holds several videos; export each task by itself")
-    for track in root.iterfind("track"):
-        for shape in track:
-            with blamed_on(f"{path}, track {track.get('id')}, frame {shape.get('frame')}"):
+    with blamed_on(lambda: f"{path}, track {track.get('id')}, frame {shape.get('frame')}"):
+        for track in root.iterfind("track"):
+            for shape in track:
                 if shape.get("outside") != "1":
-                    numbers = int(shape.attrib["frame"]), int(track.attrib["id"])
-                    rows.append([numbers[0] + 1, numbers[1] + 1, *_box(shape)])
-    return np.reshape(rows, (-1, 6))
+                    rows += (
+                        int(shape.attrib["frame"]) + 1,
+                        int(track.attrib["id"]) + 1,
+                        *_box(shape),
+                    )
+    return np.array(rows, float).reshape(-1, 6)
 
 
 def write_cvat_tracks(path: Path, tracks: Boxes, n_frames: int) -> None:
     """Each box is a keyframe, and a track is marked as outside wherever it has none."""
-    root = Element("annotations")
-    SubElement(root, "version").text = "1.1"
     indices, corners = tracks.frames - tracks.first_frame, tracks.xyxy
-    order = np.argsort(tracks.ids, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(tracks.ids[order])) + 1) if len(order) else []
-    for number, rows in enumerate(groups):
-        track = SubElement(root, "track", id=str(number), label="animal", source="auto")
-        for row, following in zip(rows, [*indices[rows[1:]], n_frames], strict=True):
-            box = {name: f"{value:.2f}" for name, value in zip(_CORNERS, corners[row], strict=True)}
-            box |= {"keyframe": "1", "occluded": "0", "z_order": "0"}
-            SubElement(track, "box", box, frame=str(indices[row]), outside="0")
-            if following > indices[row] + 1:
-                SubElement(track, "box", box, frame=str(indices[row] + 1), outside="1")
-    ElementTree.indent(root)
-    with staged_file(path) as scratch:
-        ElementTree.ElementTree(root).write(scratch, "utf-8", xml_declaration=True)
+    with staged_file(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+        file.write(_HEAD)
+        for number, rows in enumerate(tracks.rows_by_id()):
+            file.write(f'  <track id="{number}" label="animal" source="auto">\n')
+            frames = pairwise([*indices[rows].tolist(), n_frames])
+            for (frame, following), box in zip(frames, corners[rows].tolist(), strict=True):
+                file.write(_BOX % (*box, frame, 0))
+                if following > frame + 1:
+                    file.write(_BOX % (*box, frame + 1, 1))
+            file.write("  </track>\n")
+        file.write("</annotations>\n")
 
 
 def _parse(path: Path) -> Element:
@@ -111,31 +122,33 @@ def _find(name: PurePosixPath, by_name: dict[str, list[Path]]) -> Path:
 
 def _box(shape: Element) -> list[float]:
     """The upright box round a shape."""
-    value = {
-        key: float(shape.attrib[key])
-        for key in shape.attrib.keys()
-        & {*_CORNERS, "cx", "cy", "rx", "ry", "left", "top", "width", "height", "rotation"}
-    }
-    turn = np.radians(value.get("rotation", 0))
-    reach = np.abs([[np.cos(turn), np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+    value, turn = shape.attrib, math.radians(float(shape.get("rotation", 0)))
+    cos, sin = abs(math.cos(turn)), abs(math.sin(turn))
     match shape.tag:
         case "box":
-            low, high = np.reshape([value[key] for key in _CORNERS], (2, 2))
-            centre, half = (low + high) / 2, reach @ np.abs(high - low) / 2
-        case "ellipse":
-            centre = np.array([value["cx"], value["cy"]])
-            half = np.linalg.norm(reach * [value["rx"], value["ry"]], axis=1)
-        case "mask":
-            half = np.array([value["width"], value["height"]]) / 2
-            centre = half + np.array([value["left"], value["top"]])
-        case "polygon":
-            points = np.array(
-                [pair.split(",") for pair in shape.attrib["points"].split(";")], float
+            left, top, right, bottom = map(float, _CORNERS(value))
+            x, y, across, down = (
+                (left + right) / 2,
+                (top + bottom) / 2,
+                abs(right - left),
+                abs(bottom - top),
             )
-            half = np.ptp(points, axis=0) / 2
-            centre = points.min(axis=0) + half
+            width, height = cos * across + sin * down, sin * across + cos * down
+            box = [x - width / 2, y - height / 2, width, height]
+        case "ellipse":
+            x, y, across, down = (float(value[key]) for key in ("cx", "cy", "rx", "ry"))
+            half = math.hypot(cos * across, sin * down), math.hypot(sin * across, cos * down)
+            box = [x - half[0], y - half[1], 2 * half[0], 2 * half[1]]
+        case "mask":
+            box = [float(value[key]) for key in ("left", "top", "width", "height")]
+        case "polygon":
+            points = (map(float, pair.split(",")) for pair in value["points"].split(";"))
+            box = box_round(*zip(*points, strict=True))
         case _:
             raise ValueError(f"{shape.tag} has no size; draw a box or a polygon round the animal")
-    if not np.isfinite([centre, half]).all():
+    if not math.isfinite(sum(box)):
         raise ValueError("a value is NaN or infinite")
-    return [*(centre - half), *(2 * half)]
+    return box
+
+
+FORMAT = Format(cvat_image_files, read_cvat_images, cvat_sources, whole=False)
