@@ -32,17 +32,15 @@ test-long: $(INSTALLED)
 	$(PYTEST) -m long --dist loadgroup --durations=10
 
 bench: $(INSTALLED) .venv-boxmot11
-	$(BIN)/python benchmarks/tracker_speed.py
-	$(BIN)/python benchmarks/identities.py
-	$(BIN)/python benchmarks/tuning.py
-	$(BIN)/python benchmarks/detection.py
-	$(BIN)/python benchmarks/codino.py
-	$(BIN)/python benchmarks/evaluate.py
-	$(BIN)/python benchmarks/analysis.py
-	$(PYTEST) -m accuracy
+	$(BIN)/python benchmarks/speed.py
 
 parity: $(INSTALLED) .venv-boxmot11
-	$(BIN)/python benchmarks/parity.py
+	$(BIN)/python benchmarks/tracker_parity.py
+	$(BIN)/python benchmarks/detector_parity.py
+	$(BIN)/python benchmarks/identities.py
+	$(BIN)/python benchmarks/tuning.py
+	$(BIN)/python benchmarks/calibration.py
+	$(PYTEST) -m accuracy
 
 # The pins are complete, and --no-deps keeps out the OpenCV that needs libGL.
 $(INSTALLED): envs/requirements.txt envs/boxmot.txt pyproject.toml

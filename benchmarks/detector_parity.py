@@ -7,9 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import torch
-from mmdet_peer import stock_loop
+from mmdet_peer import disturb, largest_gaps, stock_loop
 
 from faunabench.cli.main import main as faunabench
 from faunabench.common.device import choose_device
@@ -47,16 +46,12 @@ def compare_codino(image):
     """With random weights, in float32."""
     torch.manual_seed(0)
     network = make_family(recipe := make_recipe("codino", {})).build()
-    for weight in network.parameters():  # many start at zero, and would hide a difference
-        weight.data += 0.01 * torch.randn_like(weight)
+    disturb(network)
     # Random tokens score so alike that rounding reorders them. With one content for all queries,
     # their order does not matter.
     network.query_head.transformer.query_embed.weight.data[:] = torch.randn(recipe["width"])
-    [theirs], [ours] = both_sides(recipe, network, [image], half=False)
-    differences = np.abs(theirs[:, None] - ours)
-    sides = differences, differences.swapaxes(0, 1)
-    gaps = np.concatenate([each[np.arange(len(each)), each.sum(2).argmin(1)] for each in sides])
-    print(f"codino: boxes differ by {gaps[:, :4].max():.2g} px, scores by {gaps[:, 4].max():.2g}")
+    gaps = largest_gaps(*both_sides(recipe, network, [image], half=False))
+    print("codino: boxes differ by {:.2g} px, and scores by {:.2g}".format(*gaps))
 
 
 if __name__ == "__main__":

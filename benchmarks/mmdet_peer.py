@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from torch import nn
 
 from faunabench.data.boxes import to_xywh, to_xyxy
@@ -132,3 +133,20 @@ def suppress(rows: np.ndarray) -> np.ndarray:
     xyxy, scores = to_xyxy(rows[:, :4]).astype("f"), rows[:, 4].astype("f")
     kept, order = soft_nms(xyxy, scores, iou_threshold=0.8)
     return np.column_stack([rows[order, :4], kept[:, 4]])
+
+
+def disturb(network: nn.Module) -> None:
+    """Add noise to every weight, as many start at zero and would hide a difference."""
+    for weight in network.parameters():
+        weight.data += 0.01 * torch.randn_like(weight)
+
+
+def largest_gaps(theirs: list[np.ndarray], ours: list[np.ndarray]) -> tuple[float, float]:
+    """In pixels and in score, from any of either side's boxes to its counterpart."""
+    gaps = []
+    for first, second in zip(theirs, ours, strict=True):
+        differences = np.abs(first[:, None] - second)
+        for each in (differences, differences.swapaxes(0, 1)):
+            gaps.append(each[np.arange(len(each)), each.sum(2).argmin(1)])
+    worst = np.concatenate(gaps).max(0)
+    return worst[:4].max(), worst[4]

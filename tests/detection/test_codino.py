@@ -1,9 +1,7 @@
 """Co-DINO's parts against mmdet and arithmetic, in small configurations."""
 
-import importlib
 import math
 from contextlib import nullcontext
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +15,7 @@ from faunabench.detection.training.ranks import Ranks
 from faunabench.detection.training.trainer import Trainer
 
 # isort: split
+import mmdet_peer
 from mmdet.structures import DetDataSample
 from mmengine.structures import InstanceData
 
@@ -49,20 +48,18 @@ def gradients(family, model, batch):
     return {name: weight.grad for name, weight in model.named_parameters()}
 
 
-def test_detections_equal_those_of_mmdets_dino(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
-    benchmark = importlib.import_module("codino")
+def test_detections_equal_those_of_mmdets_dino():
     family, model = tiny(
         width=256, heads=8, points=4, feedforward=2048, size=333, queries=40, max_boxes=30
     )
-    benchmark.disturb(model)
+    mmdet_peer.disturb(model)
     frames = [scene(seed=seed).image for seed in range(2)]
-    theirs = list(benchmark.stock_dino(family.recipe, model, "cpu")(iter(frames)))
+    theirs = list(mmdet_peer.stock_dino(family.recipe, model, "cpu")(iter(frames)))
     ours = list(Detector(family, model, half=False, batch=2).detect(frames))
     assert all(len(rows) > 20 for rows in theirs)
-    gaps = benchmark.agreement(theirs, ours)
-    assert gaps["box gap, px"] < 0.01
-    assert gaps["score gap"] < 1e-5
+    box_gap, score_gap = mmdet_peer.largest_gaps(theirs, ours)
+    assert box_gap < 0.01
+    assert score_gap < 1e-5
 
 
 def test_lookup_equals_mmcvs_sampling_inside_and_outside_the_maps():

@@ -25,6 +25,11 @@ def test_the_known_score_from_files_frames_and_arrays(shared):
         assert round(faunabench.evaluate(*pair)["HOTA"], 3) == 73.641
 
 
+def test_empty_truth_is_refused():
+    with pytest.raises(faunabench.InputError, match="no true box"):
+        faunabench.evaluate(np.zeros((0, 6)), np.array([[1, 1, 5, 5, 9, 9]]))
+
+
 def test_track_gives_what_the_command_gives(cli, shared, tmp_path):
     file = shared / "data/pigs23/2M30S/det/det.txt"
     cli("track", file, "--tracker=bytetrack", "--set=track_buffer=9", "-o", tmp_path)

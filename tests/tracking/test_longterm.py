@@ -148,8 +148,7 @@ def test_real_clips(scores, shared):
 
 
 @pytest.fixture
-def benchmark(shared, monkeypatch, request):
-    monkeypatch.syspath_prepend(request.config.rootpath / "benchmarks")
+def benchmark(shared):
     return importlib.import_module("identities")
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from boxmot11 import make_case, paper_values
 
 from faunabench.common.parameters import resolve
 from faunabench.data.boxes import Boxes
@@ -326,10 +327,7 @@ def test_static_corners(name):
         ("imprassoc", 18077, 50.958, 57.788),
     ],
 )
-def test_the_pigbench_preset_gives_boxmots_scores(shared, monkeypatch, name, n_rows, hota, idf1):
-    monkeypatch.syspath_prepend(ROOT / "benchmarks")
-    from boxmot11 import make_case, paper_values
-
+def test_the_pigbench_preset_gives_boxmots_scores(shared, name, n_rows, hota, idf1):
     pairs, count = {}, 0
     for sequence in find_sequences(shared / "data/mot17"):
         case = make_case(sequence.truth(), read_mot(sequence.path / "det/det_yolox.txt"))

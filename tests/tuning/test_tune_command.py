@@ -116,6 +116,23 @@ def test_trials_of_other_data_or_settings_are_not_reused(tune, herds, scored):
     assert len(scored) == 5
 
 
+@pytest.mark.parametrize("scores_alike", [True, False])
+def test_an_earlier_releases_trials_are_taken_over_if_they_hold(
+    tune, scored, tmp_path, scores_alike
+):
+    whole = tune("out", 25)
+    [folder] = tmp_path.glob("out/state/*")
+    (folder / "release").unlink()  # as 0.2.0 left it
+    for file in () if scores_alike else folder.iterdir():
+        trial = json.loads(file.read_text())
+        if trial["parameters"] != scored[0]:
+            file.write_text(json.dumps(trial | {"hota": trial["hota"] + 1e-6}))
+    folder.rename(folder.with_name("hash of other code"))
+    scored.clear()
+    assert tune("out", 25) == whole
+    assert len(scored) == 1 + 1 + 8 if scores_alike else len(scored) >= 25
+
+
 def test_a_store_of_an_unknown_version_is_refused(cli, tune, herds, tmp_path):
     tune("out", 1)
     next(tmp_path.glob("out/state/*/*.json")).write_text('{"version": 9}')

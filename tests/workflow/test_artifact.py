@@ -48,6 +48,12 @@ def test_it_holds_the_study_but_no_footage_and_no_private_name(unpacked):
     assert [jobs[number]["outputs"] for number in stitch["after"]] == [["tracks/oracle/cbiou"]]
 
 
+def test_no_job_of_a_study_without_networks_loads_torch(unpacked):
+    records = [json.loads(file.read_text()) for file in unpacked.glob("provenance/**/*.json")]
+    assert {"tables", "figures", "report"} <= {record["rule"] for record in records}
+    assert all({"numpy", "torch"} & {*record["packages"]} == {"numpy"} for record in records)
+
+
 def test_each_measured_cell_leads_to_its_job_and_files(unpacked):
     page = (unpacked / "report.html").read_text()
     cells = re.findall(r'<td class="number[^>]*>(.*?)</td>', page)

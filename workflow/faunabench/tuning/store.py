@@ -40,5 +40,8 @@ class TrialStore:
             self._path(values), {"version": VERSION, **asdict(outcome), "parameters": values}
         )
 
+    def trials(self) -> list[Values]:
+        return [read_json(path)["parameters"] for path in sorted(self.folder.glob("*.json"))]
+
     def _path(self, values: Values) -> Path:
         return self.folder / f"{digest(values)}.json"

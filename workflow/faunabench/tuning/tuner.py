@@ -15,6 +15,7 @@ from faunabench.tuning.plots import plot_importance, plot_progress
 from faunabench.tuning.search import Plan, run_trial, search
 from faunabench.tuning.space import search_space
 from faunabench.tuning.store import TrialStore
+from faunabench.tuning.upgrade import inherit_trials
 from faunabench.tuning.workers import Slurm, local_workers, slurm_workers
 
 log = logging.getLogger(__name__)
@@ -42,6 +43,7 @@ def tune(
     else:
         pool = local_workers(trial, workers)
     with pool as run:
+        inherit_trials(store, start.values, run)
         study = search(start.values, space, plan, store, run)
 
     simulated = any(case.sequence.simulated for case in cases)

@@ -1,21 +1,12 @@
-"""Speed of the analyses at PigBench's size, and how often their intervals and tests mislead.
+"""How often the intervals and the paired tests mislead. All data is simulated."""
 
-All data is simulated.
-"""
-
-import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from tabulate import tabulate
 
-from faunabench.cli.main import main
-from faunabench.common.files import write_json
 from faunabench.data.boxes import Boxes
-from faunabench.data.formats.coco import write_detections
-from faunabench.data.formats.mot import write_mot
-from faunabench.data.images import LabelledImage, write_jpeg
+from faunabench.data.images import LabelledImage
 from faunabench.evaluation import uncertainty
 from faunabench.evaluation.detections import average_precision
 from faunabench.evaluation.pooling import DetectionResults, TrackResults
@@ -61,46 +52,6 @@ def detect(images, scale=1.0):
         scores = scale / (1 + np.exp(-random.normal(merit, 1)))
         found[image.name] = np.c_[np.r_[image.xywh + error, clutter].clip(1), scores]
     return found
-
-
-def cpu_seconds(*arguments):
-    start = time.process_time()
-    assert main(list(map(str, arguments))) == 0
-    return time.process_time() - start
-
-
-def speed(folder):
-    picture = folder / "picture.jpg"
-    write_jpeg(picture, np.full((*SIZE[::-1], 3), (70, 90, 120), np.uint8))
-    for number in range(80):
-        write_mot(folder / f"videos/{number}/gt/gt.txt", walk(325, 20))
-        (frames := folder / f"videos/{number}/img1").mkdir()
-        for frame in range(325):
-            (frames / f"{frame}.jpg").hardlink_to(picture)
-    seconds = cpu_seconds("describe", folder / "videos", "-o", folder / "out")
-    yield "describe: 80 videos, 26,000 frames, 520,000 boxes", seconds
-
-    truths = {str(number): walk(4, 5) for number in range(25)}  # length does not matter to compare
-    for run in range(30):
-        pairs = {name: (truth, track(truth)) for name, truth in truths.items()}
-        write_json(folder / f"run{run}.json", score_sequences(pairs))
-    files = [f"{run}={folder}/run{run}.json" for run in range(30)]
-    seconds = cpu_seconds("compare", folder / "videos", *files, "-o", folder / "out")
-    yield "compare: 30 runs, 25 videos", seconds
-
-    images = stills(250)
-    (test := folder / "images/test").mkdir(parents=True)
-    for image in images:
-        (test / image.name).hardlink_to(picture)
-        centres = image.xywh[:, :2] + image.xywh[:, 2:] / 2
-        rows = np.c_[np.zeros(len(centres)), centres / SIZE, image.xywh[:, 2:] / SIZE]
-        np.savetxt((test / image.name).with_suffix(".txt"), rows)
-    for detector in range(9):
-        write_detections(folder / f"detector{detector}.json", detect(images))
-    files = [f"{detector}={folder}/detector{detector}.json" for detector in range(9)]
-    for command in ("compare", "failures"):
-        seconds = cpu_seconds(command, folder / "images", *files, "-o", folder / "out")
-        yield f"{command}: 9 detectors, 250 images, 100 detections in each", seconds
 
 
 def scored_on(run, names):
@@ -153,6 +104,4 @@ def calibration():
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        print(tabulate(speed(Path(scratch)), ["", "CPU seconds"], floatfmt=".1f"), flush=True)
     print(tabulate(calibration(), ["", "intervals that hold the truth (%)", "p <= 0.05 (%)"]))
