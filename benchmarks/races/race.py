@@ -34,16 +34,17 @@ class Race:
     feature: str
     through: str
     input: str  # with a place for the size
-    sizes: tuple[int, ...]  # a tenth, the usual and tenfold; or the last two; or the usual
+    sizes: tuple[int, ...]  # a tenth, the usual and tenfold; or the last two; or the usual alone
     make: Callable[[int], Path]
     ours: Side
     peers: dict[str, Side]
     target: float | None = 2  # None where the other side is a floor, and does not do the job
     same_answer: bool = False
+    slow_peer: bool = False  # of two sizes, the larger is then the usual one
 
     @property
     def usual(self) -> int:
-        return len(self.sizes) // 3
+        return 1 if self.slow_peer else len(self.sizes) // 3
 
     def run(self) -> tuple[list[Cost], str, list[Cost]]:
         """Our costs, and those of the peer that is fastest on the usual input."""
@@ -66,7 +67,7 @@ def around(usual: int) -> tuple[int, int, int]:
 
 def call(prepare: Callable[..., Work], *arguments: Any) -> Side:
     """The CPU time of the work that `prepare(input, *arguments)` returns, without start-up."""
-    return lambda inputs: _ask("calls", prepare, arguments, inputs)
+    return lambda inputs: _ask("calls", inputs, prepare, arguments)
 
 
 def script(prepare: Callable[..., Work], *arguments: Any, wall: bool = False) -> Side:
@@ -82,11 +83,7 @@ def command(line: str) -> Side:
 
 def python(line: str, wall: bool = False) -> Side:
     """A whole program, in a fresh folder. With `wall` it has all cores, and the clock counts."""
-
-    def on(path: Path) -> list[str]:
-        return [sys.executable, *(each.replace("{input}", str(path)) for each in shlex.split(line))]
-
-    return lambda inputs: [_ask("program", on(path), wall) for path in inputs]
+    return lambda inputs: _ask("programs", inputs, shlex.split(line), wall)
 
 
 def _ask(*question: Any) -> Any:

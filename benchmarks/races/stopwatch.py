@@ -15,7 +15,9 @@ from typing import Any
 from races.race import DEVICE, ENOUGH_SECONDS, REPEATS, Cost, Work
 
 
-def calls(prepare: Callable[..., Work], arguments: tuple, inputs: list[Path]) -> list[Cost]:
+def calls(inputs: list[Path], prepare: Callable[..., Work], arguments: tuple) -> list[Cost]:
+    clock = time.process_time if DEVICE == "cpu" else time.perf_counter
+
     def timed(work: Work) -> Cost:
         start = clock()
         answer = work()
@@ -23,33 +25,40 @@ def calls(prepare: Callable[..., Work], arguments: tuple, inputs: list[Path]) ->
         peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]
         return Cost(seconds, int(peak) * 1024 / 1e9, answer if isinstance(answer, float) else None)
 
-    clock = time.process_time if DEVICE == "cpu" else time.perf_counter
     keep_to_one_core()
-    return [best(partial(timed, prepare(path, *arguments))) for path in inputs]
+    return best_of_each(inputs, lambda path: partial(timed, prepare(path, *arguments)))
 
 
-def program(line: list[str], wall: bool) -> Cost:
-    wall |= DEVICE != "cpu"
-
-    def timed() -> Cost:
+def programs(inputs: list[Path], words: list[str], wall: bool) -> list[Cost]:
+    def timed(path: Path) -> Cost:
+        line = [sys.executable, *(word.replace("{input}", str(path)) for word in words)]
         with tempfile.TemporaryDirectory() as folder:
             start = time.perf_counter()
             _, status, used = os.wait4(subprocess.Popen(line, cwd=folder).pid, 0)
-            seconds = time.perf_counter() - start if wall else used.ru_utime + used.ru_stime
+            seconds = time.perf_counter() - start
         if status:
             sys.exit(f"{line}: failed")
+        if DEVICE == "cpu" and not wall:
+            seconds = used.ru_utime + used.ru_stime
         return Cost(seconds, used.ru_maxrss * 1024 / 1e9)
 
     if not wall:
         keep_to_one_core()
-    return best(timed)
+    return best_of_each(inputs, lambda path: partial(timed, path))
 
 
-def best(timed: Callable[[], Cost]) -> Cost:
-    costs = [timed()]
-    while len(costs) < REPEATS and sum(each.seconds for each in costs) < ENOUGH_SECONDS:
-        costs.append(timed())
-    return min(costs, key=lambda each: each.seconds)
+def best_of_each(inputs: list[Path], timer: Callable[[Path], Callable[[], Cost]]) -> list[Cost]:
+    """The first of several inputs runs at least twice, since the first run may have to compile."""
+    best = []
+    for path in inputs:
+        timed, costs = timer(path), []
+        least = 2 if len(inputs) > 1 and not best else 1
+        while len(costs) < least or (
+            len(costs) < REPEATS and sum(c.seconds for c in costs) < ENOUGH_SECONDS
+        ):
+            costs.append(timed())
+        best.append(min(costs, key=lambda each: each.seconds))
+    return best
 
 
 def keep_to_one_core() -> None:
@@ -59,5 +68,5 @@ def keep_to_one_core() -> None:
 
 if __name__ == "__main__":
     kind, *question = pickle.load(sys.stdin.buffer)
-    result: Any = {"calls": calls, "program": program}[kind](*question)
+    result: Any = {"calls": calls, "programs": programs}[kind](*question)
     Path("cost.pickle").write_bytes(pickle.dumps(result))

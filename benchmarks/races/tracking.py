@@ -15,10 +15,14 @@ lazy from boxmot.utils import logger
 lazy from boxmot11 import TRACKERS, make_case, paper_values, run_boxmot11
 lazy from trackers.tune import Tuner
 
+from races.analysis import trackevals_runner
 from races.race import Cost, Race, around, call, command, script
 lazy import faunabench
-lazy from faunabench.data.dataframes import to_frame
 lazy from faunabench.data.sequences import find_sequences
+lazy from faunabench.tracking.catalog import find_tracker
+lazy from faunabench.tracking.cues.supply import CueSupply
+lazy from faunabench.tracking.settings import choose_settings
+lazy from faunabench.tuning.objective import Case, Objective
 lazy from races import inputs
 
 IN_TRACKERS = {
@@ -30,6 +34,7 @@ IN_TRACKERS = {
 IN_BOXMOT = ("bytetrack", "ocsort", "deepocsort", "strongsort", "botsort")
 STILL_CAMERA = {"botsort": (("use_cmc", False),), "deepocsort": (("cmc_off", True),)}
 TRIALS = 25
+WITH_APPEARANCE = ("deepocsort", "strongsort", "botsort", "imprassoc")
 
 
 def case_in(folder):
@@ -38,10 +43,8 @@ def case_in(folder):
 
 
 def track(folder, name):
-    case = case_in(folder)
-    table, looks = to_frame(case.detections), name not in ("longterm", "boxmot:bytetrack")
-    embeddings = case.embeddings if looks else None
-    faunabench.track(table[:50], name, embeddings=embeddings[:50] if looks else None)  # compiles
+    table = faunabench.read(folder / "found/pen0.txt")
+    embeddings = case_in(folder).embeddings if name in WITH_APPEARANCE else None
     return lambda: faunabench.track(table, name, embeddings=embeddings)
 
 
@@ -145,6 +148,25 @@ def copy_with_pandas(folder):
     return lambda: pd.read_csv(folder / "tracks/pen0.txt").to_csv("out.txt", index=False)
 
 
+def run_trial(folder, name):
+    [sequence], start = (
+        find_sequences(folder / "videos"),
+        choose_settings(find_tracker(name), "pigbench"),
+    )
+    objective = Objective(
+        name, [Case.of(sequence, sequence.detections(), start, CueSupply(Path()))]
+    )
+    return lambda: objective(start.values)
+
+
+def old_trial(name):
+    def side(folders):
+        parts = zip(old_boxmot(name)(folders), call(trackevals_runner)(folders), strict=True)
+        return [Cost(a.seconds + b.seconds, max(a.gigabytes, b.gigabytes)) for a, b in parts]
+
+    return side
+
+
 def tune_with_trackers(folder, name):
     truth, found = folder / "truth", folder / "found"
     return Tuner(name, truth, found, ["HOTA"], "HOTA", n_trials=TRIALS, seed=0).run
@@ -181,8 +203,10 @@ def races():
     ours = command("stitch {input}/tracks -o out")
     yield Race("Stitching", "command", "{:,} frames", around(6000), inputs.herd, ours, floor, None)
 
-    for name in ("bytetrack", "ocsort"):
-        ours = command(f"tune {{input}}/videos --tracker {name} --trials {TRIALS} -o out")
-        peers = {"trackers' Tuner": script(tune_with_trackers, name)}
-        sizes = f"{TRIALS} trials, {{:,}} frames", (100, 1000), inputs.herd
-        yield Race(f"Tuning `{name}`", "command", *sizes, ours, peers, 10)
+    trial, peers = call(run_trial, "ocsort"), {"boxmot 11 and TrackEval": old_trial("ocsort")}
+    video = "{:,} frames", (600, 6000), inputs.herd
+    yield Race("A trial of `ocsort`", "Python", *video, trial, peers, 100, slow_peer=True)
+    ours = command(f"tune {{input}}/videos --tracker bytetrack --trials {TRIALS} -o out")
+    peers = {"trackers' Tuner": script(tune_with_trackers, "bytetrack")}
+    video = f"{TRIALS} trials, {{:,}} frames", (200, 2000), inputs.herd
+    yield Race("Tuning `bytetrack`", "command", *video, ours, peers, 10, slow_peer=True)

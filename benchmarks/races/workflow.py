@@ -1,4 +1,4 @@
-"""Whole studies, and what is made of their results. Slurm's race needs `sbatch` in PATH."""
+"""Whole studies, and what is made of their results. Slurm's race needs a cluster."""
 
 import re
 import shutil
@@ -82,7 +82,7 @@ def races():
     yield Race(
         "Study: 2 trackers, to the report", "Snakemake", videos, around(20), barn, ours, peers
     )
-    if shutil.which("sbatch"):
+    if shutil.which("sinfo") and not subprocess.run("sinfo", capture_output=True).returncode:
         ours, local = (
             python(f"{SNAKEMAKE} {where} --configfile {{input}}/tuned.yaml", wall=True)
             for where in (f"--profile {BENCHMARKS.parent / 'slurm'}", "--cores 2")

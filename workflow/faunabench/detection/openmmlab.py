@@ -7,8 +7,7 @@ import importlib.util
 import pkgutil
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -19,6 +18,8 @@ import torchvision
 from mmengine import ConfigDict, DefaultScope, MMLogger
 from torch import Tensor
 from torch.nn.functional import one_hot
+
+from faunabench.common.optional import as_if_absent
 
 
 def build(config: dict[str, Any], library: str = "mmdet") -> Any:
@@ -123,17 +124,5 @@ def _install() -> None:
         warnings.filterwarnings("ignore", outdated_call)
 
 
-@contextmanager
-def _as_if_absent(*libraries: str) -> Iterator[None]:
-    hidden = [name for name in libraries if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-    try:
-        yield
-    finally:
-        for name in hidden:
-            del sys.modules[name]
-
-
-# mmdet would load these for models that we do not use, which adds half to a command's start-up.
-with _as_if_absent("sklearn", "transformers"):
+with as_if_absent("sklearn", "transformers"):  # which serve none of our models
     _install()

@@ -6,6 +6,7 @@ X_gain follows X in brackets.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -57,7 +58,7 @@ class Table:
         number = f"Table {self.number}. " if self.number else ""
         return f"{number}{'Simulated data. ' if self.simulated else ''}{self.caption}"
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         """Those that say something: not blank throughout, nor a `data` that the title gives."""
         frame = self.frame.replace({"": None, "default": None})
@@ -74,7 +75,7 @@ class Table:
         headings = [name.replace("_", " ") for name in self.columns]
         return self._with_kind(headings, "")
 
-    @property
+    @cached_property
     def numeric(self) -> list[bool]:
         return self._with_kind([self._format(name) is not None for name in self.columns], False)
 
@@ -98,10 +99,14 @@ class Table:
                 lines.append(Line(kind, self._with_kind(cells, Cell(kind)), row.to_dict()))
         return lines
 
+    @cached_property
+    def _has_several_lines(self) -> bool:
+        companions = [name for name in self.frame if name.endswith(_COMPANIONS[:-1])]
+        return bool(self.frame[companions].notna().any(axis=None))
+
     def _with_kind(self, values: list[Any], kind: Any) -> list[Any]:
         """Where a row has several lines, a column after the keys says which each is."""
-        companions = [name for name in self.frame if name.endswith(_COMPANIONS[:-1])]
-        if not self.frame[companions].notna().any(axis=None):
+        if not self._has_several_lines:
             return values
         place = sum(name in self.keys for name in self.columns)
         return [*values[:place], kind, *values[place:]]

@@ -7,6 +7,8 @@ import optuna
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from faunabench.common.optional import as_if_absent
+
 FEWEST_FOR_IMPORTANCE = 10
 
 
@@ -34,7 +36,8 @@ def plot_importance(study: optuna.Study, subject: str, path: Path) -> None:
         axes.text(0.5, 0.5, reason, horizontalalignment="center")
         axes.set_axis_off()
     else:
-        evaluator = optuna.importance.PedAnovaImportanceEvaluator()
+        with as_if_absent("sklearn"):  # which only the other evaluators use
+            evaluator = optuna.importance.PedAnovaImportanceEvaluator()
         importance = optuna.importance.get_param_importances(study, evaluator=evaluator)
         axes.barh(list(importance), list(importance.values()))
         axes.invert_yaxis()
