@@ -10,7 +10,7 @@ lazy import pandas as pd
 lazy import supervision
 lazy from trackers.io.mot import load_mot_file
 
-from races.race import Race, around, call
+from races.race import Race, around, call, command, script
 lazy from faunabench.api import read
 lazy from faunabench.data import datasets, video
 lazy from faunabench.data.formats import coco, cvat, mot
@@ -129,6 +129,8 @@ def races():
         yield Race(f"Read {form}", *images, ours, {"supervision": peer}, same_answer=True)
     floor = {"parsing the XML": call(parse_xml, "cvat/annotations.xml")}
     yield Race("Read CVAT images", *images, call(read_images, "cvat"), floor, None)
+    floor = {"reading them with supervision": script(read_with_supervision, "yolo")}
+    yield Race("Split", "command", *images[1:], command("split {input}/yolo -o out"), floor, None)
     floor = {"the json module": call(copy_json)}
     yield Race("Read and write COCO results", *images, call(copy_detections), floor, None)
 

@@ -37,5 +37,5 @@ def races():
     floor = {"decoding and encoding": script(transcode)}
     ours = command("results {input}/videos {input}/tracks -o out")
     yield Race("Each animal's results", *film, ours, floor, None)
-    ours = command("pick {input}/videos --frames 5 -o out")
+    ours = command(f"pick {{input}}/{VIDEO} --frames 5 -o out")
     yield Race("Pick frames to label", *film, ours, {"decoding": script(decode)}, None)

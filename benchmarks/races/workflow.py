@@ -1,5 +1,6 @@
 """Whole studies, and what is made of their results. Slurm's race needs a cluster."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ lazy import yaml
 from races.analysis import evaluate_with_trackers
 from races.race import BENCHMARKS, Race, around, command, python, script
 from races.tracking import files_with_trackers
+lazy from faunabench.cli.main import main
 lazy from races import inputs
 
 TRACKERS, FRAMES = ("bytetrack", "ocsort"), 200
@@ -59,6 +61,11 @@ def planned(study, videos=0):
     return folder
 
 
+def plan_pigbench(_):
+    os.chdir(BENCHMARKS.parent)
+    return lambda: main(["plan", "pigbench"])
+
+
 def track_and_score_with_trackers(folder):
     def work():
         files_with_trackers(folder, *TRACKERS)()
@@ -75,6 +82,7 @@ def races():
     ):
         ours = python(f"{SNAKEMAKE} {study} -n --configfile {{input}}/my.yaml")
         yield Race("Build the DAG", "Snakemake", *sizes, ours, floor, None)
+    yield Race("Plan", "command", *sizes, script(plan_pigbench), floor, None)
 
     videos = f"{{:,}} videos of {FRAMES} frames"
     ours = python(f"{SNAKEMAKE} --cores 2 --configfile {{input}}/my.yaml", wall=True)
@@ -95,5 +103,9 @@ def races():
     for name in ("tables", "figures", "report"):
         ours = command(f"{name} {{input}}/results/barn -o out")
         yield Race(name.capitalize(), *finished, ours, floor, None)
+    ours = python(
+        f"{SNAKEMAKE} -c 1 -d {{input}} -f results/barn/artifact.zip --configfile {{input}}/my.yaml"
+    )
+    yield Race("Pack an artifact", "Snakemake", *finished[1:], ours, floor, None)
     ours = command("verify {input}/results/barn/artifact.zip")
     yield Race("Verify an artifact", *finished, ours, floor, None)
