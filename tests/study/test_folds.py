@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from faunabench.common.errors import InputError
 from faunabench.data.prepared import read_prepared
 from faunabench.data.simulate import simulate
 from faunabench.study import jobs
@@ -43,6 +44,11 @@ def test_pigbenchs_setups():
         assert fold.detector_home is fold.first_stage_home is study
     unseen = [run.name for run in study.unseen.runs if run.tracker == "motip"]
     assert unseen == ["motip (+val)", "motip (+val, remedy)"]
+
+
+def test_a_mistyped_target_gets_the_nearest_name(videos):
+    with pytest.raises(InputError, match="did you mean 'oracle/cbiou'"):
+        jobs.tracking.track(plan(sequences=videos, trackers=["cbiou"]), "oracle", "cbio")
 
 
 @pytest.mark.parametrize("by, count", [("video", 5), ("pen", 3)])

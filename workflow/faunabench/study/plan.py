@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from faunabench.common.errors import unknown
 from faunabench.data.omission import Omission
 from faunabench.data.sequence import Sequence
 from faunabench.data.splits import split_videos
@@ -233,8 +234,14 @@ class Study:
         runs = [run for run in self.runs if run.detections != ORACLE]
         return min(runs, key=lambda run: run.tracker != "longterm", default=None)
 
+    @cached_property
+    def _runs_by_folder(self) -> dict[str, Run]:
+        return {f"{run.detections}/{run.method}": run for run in self.runs}
+
     def run(self, source: str, method: str) -> Run:
-        return next(run for run in self.runs if (run.detections, run.method) == (source, method))
+        if (folder := f"{source}/{method}") not in self._runs_by_folder:
+            raise unknown("tracks", folder, self._runs_by_folder)
+        return self._runs_by_folder[folder]
 
     def tuning_of(self, run: Run) -> Run | None:
         """The main study's run whose search gives this run its values.
