@@ -47,8 +47,9 @@ def test_pigbenchs_setups():
 
 
 def test_a_mistyped_target_gets_the_nearest_name(videos):
+    study = plan(sequences=videos, trackers=["cbiou"], oracle=True)
     with pytest.raises(InputError, match="did you mean 'oracle/cbiou'"):
-        jobs.tracking.track(plan(sequences=videos, trackers=["cbiou"]), "oracle", "cbio")
+        jobs.tracking.track(study, "oracle", "cbio")
 
 
 @pytest.mark.parametrize("by, count", [("video", 5), ("pen", 3)])
