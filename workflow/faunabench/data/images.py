@@ -59,14 +59,19 @@ def files_holding(
 
     Those whose names start with one of `passing_over` are not read.
     """
-    files = (
-        list_files(path, {suffix}) if path.is_dir() else [path] * (path.suffix.lower() == suffix)
-    )
+    if path.is_dir():
+        files = list_files(path, {suffix})
+    else:
+        files = [path] if path.suffix.lower() == suffix else []
     return [f for f in files if not f.name.startswith(passing_over) and holds(f, *marks)]
 
 
 def list_images(folder: Path) -> list[Path]:
     return list_files(folder, IMAGE_SUFFIXES)
+
+
+def folder_of(dataset: Path) -> Path:
+    return dataset if dataset.is_dir() else dataset.parent
 
 
 def name_within(root: Path, file: Path) -> str:

@@ -17,6 +17,7 @@ from faunabench.data.images import (
     Format,
     LabelledImage,
     files_holding,
+    folder_of,
     image_size,
     list_images,
     name_within,
@@ -36,11 +37,11 @@ def cvat_image_files(path: Path) -> list[Path]:
 
 
 def cvat_sources(path: Path) -> list[Path]:
-    return [*cvat_image_files(path), *list_images(path if path.is_dir() else path.parent)]
+    return [*cvat_image_files(path), *list_images(folder_of(path))]
 
 
 def read_cvat_images(path: Path, scratch: Path) -> list[LabelledImage]:
-    root, images = path if path.is_dir() else path.parent, []
+    root, images = folder_of(path), []
     for file in cvat_image_files(path):
         by_name = defaultdict(list)
         for each in list_images(file.parent):

@@ -16,6 +16,7 @@ from faunabench.data.images import (
     Format,
     LabelledImage,
     files_holding,
+    folder_of,
     image_size,
     list_files,
     list_images,
@@ -31,12 +32,12 @@ def labelme_files(path: Path) -> list[Path]:
 
 
 def labelme_sources(path: Path) -> list[Path]:
-    return [*labelme_files(path), *list_images(path if path.is_dir() else path.parent)]
+    return [*labelme_files(path), *list_images(folder_of(path))]
 
 
 def read_labelme(path: Path, scratch: Path) -> list[LabelledImage]:
     """An image without a file is unlabelled, not empty. An embedded one goes into `scratch`."""
-    root, images = path if path.is_dir() else path.parent, []
+    root, images = folder_of(path), []
     files = labelme_files(path)
     if path.is_dir() and (others := set(list_files(path, {".json"})).difference(files)):
         for file in sorted(others & {each.with_suffix(".json") for each in list_images(path)}):

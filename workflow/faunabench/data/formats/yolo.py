@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from faunabench.common.errors import InputError
+from faunabench.common.errors import InputError, blamed_on
 from faunabench.common.files import read_text, read_yaml
 from faunabench.data.boxes import box_round
 from faunabench.data.images import Format, LabelledImage, image_size, list_images
@@ -105,11 +105,10 @@ def _images_at(source: Path) -> list[Path]:
 def _read_labels(path: Path) -> np.ndarray:
     """(n, 4) left, top, width, height as fractions. An outline gives the box around it."""
     boxes: list[float] = []
-    for number, line in enumerate(read_text(path).replace(",", ".").splitlines(), 1):
-        try:
+    lines = read_text(path).replace(",", ".").splitlines()
+    with blamed_on(lambda: f"{path}, line {number}"):
+        for number, line in enumerate(lines, 1):  # noqa: B007 (the lambda reads it)
             boxes += _box(line.split())
-        except InputError as error:
-            raise InputError(f"{path}, line {number}: {error}") from None
     return np.array(boxes).reshape(-1, 4)
 
 
@@ -117,7 +116,7 @@ def _box(fields: list[str]) -> Sequence[float]:
     try:
         values = list(map(float, fields))
     except ValueError:
-        raise InputError("not a row of numbers between spaces") from None
+        raise ValueError("not a row of numbers between spaces") from None
     match values:
         case []:
             return ()
@@ -126,11 +125,11 @@ def _box(fields: list[str]) -> Sequence[float]:
         case [_, *points] if len(points) >= 6 and len(points) % 2 == 0:
             left, top, width, height = box_round(points[::2], points[1::2])
         case _:
-            raise InputError("expected class, centre x, centre y, width, height")
+            raise ValueError("expected class, centre x, centre y, width, height")
     if not (
         -1.5 <= left <= 1.5 and -1.5 <= top <= 1.5 and 0 <= width <= 1.5 and 0 <= height <= 1.5
     ):
-        raise InputError("the values must be fractions of the image's size")
+        raise ValueError("the values must be fractions of the image's size")
     return left, top, width, height
 
 
